@@ -11,7 +11,10 @@ import (
 	"strings"
 	"testing"
 
+	"overheard/audit"
+	"overheard/classify"
 	"overheard/fixtures"
+	"overheard/internal/secret"
 )
 
 func TestBareCopiesCountInFilesAuditedEarlier(t *testing.T) {
@@ -112,5 +115,20 @@ func TestKnownValuesDoNotDependOnTheRoute(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// A large file is searched in sections of 64 MiB, on several cores.
+func TestASearchFindsAValueAcrossTheEdgeOfASection(t *testing.T) {
+	const edge = 64 << 20
+	r, password := newRig(t), fixtures.NewValues(1).Password()
+	path, filler := r.write("a"), transcript("a", []string{user(strings.Repeat("nothing to see ", 4000))})
+	record := transcript("a", []string{user("try " + password)})
+	before := edge - strings.Index(record, password) - len(password)/2
+	text := strings.Repeat(filler, before/len(filler)) + strings.Repeat("\n", before%len(filler)) + record + strings.Repeat(filler, edge/len(filler)+1)
+	check(os.WriteFile(path, []byte(text), 0o600))
+	traces, _, err := audit.Auditor{Watcher: new(meter)}.Search(t.Context(), must(audit.Find(r.home, []string{path})), []secret.Value{secret.New(password)}, classify.Filter{})
+	if err != nil || len(traces[0].Trail) != 1 || traces[0].Trail[0].Offset != int64(edge-len(password)/2) {
+		t.Errorf("got %v and %d sightings", err, len(traces[0].Trail))
 	}
 }

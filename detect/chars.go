@@ -26,17 +26,18 @@ func (c *class) inverse() *class {
 }
 
 const (
-	digits  = "0123456789"
-	lowers  = "abcdefghijklmnopqrstuvwxyz"
-	uppers  = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-	alnums  = digits + lowers + uppers
-	quotes  = "\"'`\x1d"
-	spacing = " \t\r\n"
+	digits    = "0123456789"
+	lowers    = "abcdefghijklmnopqrstuvwxyz"
+	uppers    = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	alnums    = digits + lowers + uppers
+	hexDigits = digits + "abcdefABCDEF"
+	quotes    = "\"'`\x1d"
+	spacing   = " \t\r\n"
 )
 
 var (
 	digit      = classOf(digits)
-	hexDigit   = classOf(digits + "abcdefABCDEF")
+	hexDigit   = classOf(hexDigits)
 	letter     = classOf(lowers + uppers)
 	alnum      = classOf(alnums)
 	tokenChar  = classOf(alnums + "_-")
@@ -123,8 +124,8 @@ func isEscapeLetter(text []byte, at int) bool {
 // occurrences yields each position of needle in text.
 func occurrences(text []byte, needle string) iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for at := 0; ; at += len(needle) {
-			found := bytes.Index(text[at:], []byte(needle))
+		for at, needle := 0, []byte(needle); ; at += len(needle) {
+			found := bytes.Index(text[at:], needle)
 			if at += found; found < 0 || !yield(at) {
 				return
 			}

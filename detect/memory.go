@@ -27,18 +27,6 @@ func (m *Memory) cleanSlot(text []byte) (hash uint64, slot *atomic.Uint64) {
 	return hash, &m.clean[hash%uint64(len(m.clean))]
 }
 
-// A sign is what one of the costly searches starts from. Whether a line has one depends on that line
-// alone. What the search then makes of it depends on the lines around, so it is never remembered.
-type sign int
-
-const (
-	signOperator sign = iota // after a secret's name
-	signCue
-	signRun
-	signMark // of a URL's login, an address, a private key, a JWT or percent-encoding
-	signCount
-)
-
 type line struct {
 	span
 	hash, slot uint64
@@ -85,26 +73,6 @@ func (s *Scanner) survey(text []byte) {
 			}
 		}
 	}
-}
-
-func (s *Scanner) signsOf(line []byte) (signs uint64) {
-	for sign, has := range [signCount]bool{signOperator: s.hasOperator(line), signCue: s.hasCue(line), signRun: hasRun(line), signMark: hasMark(line)} {
-		if has {
-			signs |= 1 << sign
-		}
-	}
-	return signs
-}
-
-func hasMark(line []byte) bool {
-	for at := range occurrences(line, "%") {
-		if isPercentEscape(line, at) {
-			return true
-		}
-	}
-	// By their rarest letters, which are quickest to look for.
-	return bytes.IndexByte(line, '@') >= 0 || bytes.IndexByte(line, 'J') >= 0 && bytes.Contains(line, []byte(jwtStart)) ||
-		bytes.IndexByte(line, 'G') >= 0 && bytes.Contains(line, []byte(keyStart))
 }
 
 func extended(spans []span, next span) []span {

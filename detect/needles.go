@@ -3,6 +3,7 @@ package detect
 import (
 	"cmp"
 	"encoding/binary"
+	"iter"
 	"math/bits"
 	"slices"
 )
@@ -56,6 +57,17 @@ func (n *needles[T]) keyOf(text []byte) uint64 { return (wordAt(text) | n.fold) 
 // add adds the needle that a text starts with. Call seal after the last.
 func (n *needles[T]) add(text []byte, owner T) {
 	n.sorted = append(n.sorted, needle[T]{n.keyOf(text), owner})
+}
+
+// all yields the needles.
+func (n *needles[T]) all() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for _, entry := range n.sorted {
+			if !yield(string(binary.LittleEndian.AppendUint64(nil, entry.key)[:n.width])) {
+				return
+			}
+		}
+	}
 }
 
 const hashFactor = 0x9e3779b97f4a7c15

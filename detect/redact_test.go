@@ -4,8 +4,10 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
+	"maps"
 	"math/rand/v2"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 
@@ -90,9 +92,10 @@ func TestAReplacementIsNeverAHit(t *testing.T) {
 		try("Authorization: Basic " + inBase64("ci:"+v.Alnum(size)))
 	}
 	sampler := &sampler{Rand: rand.New(rand.NewPCG(10, 10))}
-	for _, patterns := range trufflehogPatterns(t) {
+	patterns := trufflehogPatterns(t)
+	for _, detector := range slices.Sorted(maps.Keys(patterns)) {
 		var samples []string
-		for _, pattern := range patterns {
+		for _, pattern := range patterns[detector] {
 			samples = append(samples, sampler.sample(pattern))
 		}
 		try(strings.Join(samples, "\n"))

@@ -5,7 +5,9 @@ import "bytes"
 // shortestToken is the length of the shortest run that may be a token or encoded text.
 const shortestToken = 10
 
-var runChar = classOf(alnums + "_-.+~")
+const runChars = alnums + "_-.+~"
+
+var runChar = classOf(runChars)
 
 // findRuns appends the runs in parts of a text that could be a token, part of one, or the start of encoded text.
 func findRuns(text []byte, runs []span, parts ...span) []span {
@@ -27,12 +29,7 @@ func hasRun(line []byte) bool {
 }
 
 func nextRun(text []byte, start int) (span, bool) {
-	// Each stretch is tried from its far end, so that short words are mostly skipped.
-	for start+shortestToken <= len(text) {
-		if from := skipBack(text[start:], shortestToken, runChar); from > 0 {
-			start += from
-			continue
-		}
+	for start = runStart(text, start); start < len(text); start = runStart(text, start) {
 		end := skip(text, start+shortestToken, runChar)
 		if run := text[start:end]; isUUID(run) {
 			if isJoined(text, span{start, end}) {
@@ -41,9 +38,24 @@ func nextRun(text []byte, start int) (span, bool) {
 		} else if (mayBeRandom(run) || hasProviderPrefix(run)) && !isCalledName(text, span{start, end}) {
 			return span{start, end}, true
 		}
-		start = end + 1
+		start = end
 	}
 	return span{}, false
+}
+
+// runStart returns where the next run begins that is long enough, or else the text's end.
+// It has no branch for a word's end, as no processor can foresee those.
+func runStart(text []byte, from int) int {
+	in, length := runChar, 0
+	for at := from; at < len(text); at++ {
+		if length++; !in[text[at]] {
+			length = 0
+		}
+		if length == shortestToken {
+			return at + 1 - shortestToken
+		}
+	}
+	return len(text)
 }
 
 var calledChar = classOf(lowers + uppers + ".")

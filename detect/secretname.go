@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 )
@@ -36,19 +37,24 @@ var (
 		address enabled required source algorithm scope scopes domain audience issuer client commit branch`)
 )
 
-// hasSecretStem is a quick first test, as every name in a transcript meets it.
+// Every secret's name has one of the stems, which have three letters, or one of the endings.
+var (
+	secretStems   = []string{"key", "pwd", "pas", "tok", "ecr", "uth", "red"}
+	secretEndings = []string{"pat", "pw"}
+)
+
+// hasSecretStem is a quick first test, as many names in a transcript meet it.
 func hasSecretStem(name []byte) bool {
-	var recent uint32
-	for _, c := range name {
-		recent = recent<<8 | uint32(c|0x20)
-		switch recent & 0xffffff {
-		case 'k'<<16 | 'e'<<8 | 'y', 'p'<<16 | 'w'<<8 | 'd', 'p'<<16 | 'a'<<8 | 's', 't'<<16 | 'o'<<8 | 'k',
-			'e'<<16 | 'c'<<8 | 'r', 'u'<<16 | 't'<<8 | 'h', 'r'<<16 | 'e'<<8 | 'd':
-			return true
+	for at := range len(name) - 2 {
+		for _, stem := range secretStems {
+			if name[at]|0x20 == stem[0] && name[at+1]|0x20 == stem[1] && name[at+2]|0x20 == stem[2] {
+				return true
+			}
 		}
 	}
-	const pat, pw = 'p'<<16 | 'a'<<8 | 't', 'p'<<8 | 'w'
-	return recent&0xffffff == pat || recent&0xffff == pw
+	return slices.ContainsFunc(secretEndings, func(ending string) bool {
+		return bytes.EqualFold(name[max(len(name)-len(ending), 0):], []byte(ending))
+	})
 }
 
 // A nameCache remembers what names are.

@@ -27,6 +27,9 @@ func StaysValid(before, after []byte) bool {
 	return jsontext.Value(after).IsValid(lenient...) || !jsontext.Value(before).IsValid(lenient...)
 }
 
+// Transcripts are read as they are, however a stricter parser would object.
+var lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
+
 // Edits returns the edits that give the current event another text of the same length, as far
 // as the agent could still resume. The error says why the rest must stay.
 func (s *Stream) Edits(e *Event, after []byte) (edits []Edit, refused error) {

@@ -43,6 +43,22 @@ func referenceIndex(text []byte) (places []string, ok bool) {
 	return places, ok
 }
 
+// mended puts an x for each byte of a string that JSON does not allow there.
+func mended(text []byte) []byte {
+	text, inside := bytes.Clone(text), false
+	for at := 0; at < len(text); at++ {
+		switch c := text[at]; {
+		case c == '"':
+			inside = !inside
+		case inside && c == '\\':
+			at += copy(text[at:], "xx") - 1
+		case inside && c < ' ':
+			text[at] = 'x'
+		}
+	}
+	return text
+}
+
 func wantIndexedAsByJSONText(t *testing.T, text []byte) (valid bool) {
 	t.Helper()
 	var indexed tree
@@ -50,9 +66,12 @@ func wantIndexedAsByJSONText(t *testing.T, text []byte) (valid bool) {
 	_, ok := indexed.parse(text)
 	for i := 0; ok && i < len(indexed.nodes); i++ {
 		n := Node{&indexed, int32(i)}
-		got = append(got, fmt.Sprint(n.Key(), n.span().Start, n.span().End))
+		if n.IsString() {
+			n.Locate(Span{End: len(n.Text()) + 1}) // which must bear a broken escape
+		}
+		got = append(got, fmt.Sprint(string(mended([]byte(`"` + n.Key()))[1:]), n.span().Start, n.span().End))
 	}
-	if want, valid := referenceIndex(text); ok != valid || ok && !slices.Equal(got, want) {
+	if want, valid := referenceIndex(mended(text)); ok != valid || ok && !slices.Equal(got, want) {
 		t.Fatalf("%.200q: got %v %.20q, want %v %.20q", text, ok, got, valid, want)
 	}
 	return ok

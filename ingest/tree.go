@@ -133,7 +133,7 @@ func (n Node) Locate(text Span) Span {
 
 // escapeSize returns the length of an escape, and of the UTF-8 that it stands for.
 func escapeSize(escape []byte) (size, width int) {
-	if escape[1] != 'u' {
+	if escape[1] != 'u' || len(escape) < len(`\u0000`) {
 		return 2, 1
 	}
 	switch code, _ := strconv.ParseUint(string(escape[2:6]), 16, 16); {

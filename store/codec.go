@@ -100,10 +100,11 @@ func (c *codec) time(t *time.Time) {
 	}
 }
 
+// list reads into the room that a slice has.
 func (c *codec) list[T any](items *[]T, layout func(*T)) {
 	size := len(*items)
 	if c.number(&size); c.reading {
-		*items = make([]T, size)
+		*items = append((*items)[:0], make([]T, size)...)
 	}
 	for i := range *items {
 		layout(&(*items)[i])

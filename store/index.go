@@ -5,6 +5,7 @@ import (
 	"errors"
 	"runtime"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -58,6 +59,9 @@ func (v *View) indexOf(kind detect.Kind) (*index, error) {
 	return x, err
 }
 
+// spareBatches hold those of which only a part is kept.
+var spareBatches = sync.Pool{New: func() any { return new(batch) }}
+
 // batchesOf returns, by path, batches that have only the wanted values' sightings. It decodes on every core.
 func (v *View) batchesOf(wants func(secretID) bool) (batches []*batch, err error) {
 	var decoders errgroup.Group
@@ -72,10 +76,14 @@ func (v *View) batchesOf(wants func(secretID) bool) (batches []*batch, err error
 		}
 		batches, rest = append(batches, b), encoded{slices.Clone(rest.texts), slices.Clone(rest.body)}
 		decoders.Go(func() error {
-			err := rest.decodeInto(b)
-			if slices.Contains(wanted, false) {
-				*b = *b.part(func(r *row) bool { return wanted[r.secret] })
+			if !slices.Contains(wanted, false) {
+				return rest.decodeInto(b)
 			}
+			whole := spareBatches.Get().(*batch)
+			defer spareBatches.Put(whole)
+			whole.id, whole.file, whole.state, whole.secrets, whole.texts = b.id, b.file, b.state, b.secrets, nil
+			err := rest.decodeInto(whole)
+			*b = *whole.part(func(r *row) bool { return wanted[r.secret] })
 			return err
 		})
 		return nil

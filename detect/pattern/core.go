@@ -10,12 +10,12 @@ import (
 	"unicode/utf8"
 )
 
-// A core is a part of an expression that every match has: so many bytes in a row
-// from one alphabet. The match reaches no further than before and after from them.
+// A core is a part of an expression that every match has: maybe a literal, and then so many bytes
+// in a row from one alphabet. The match reaches no further than before and after from what next finds.
 type core struct {
+	literal string
 	extent
 	before, after int
-	literal       string // if the part is one
 }
 
 // An extent is what a part of an expression can match: which bytes, and how many.
@@ -28,40 +28,57 @@ const endless = math.MaxInt32 / 2
 
 // narrow visits, in order, the parts of a text that have all the cores. Each has
 // a character to spare at its edges, so that ^, $ and \b mean what they did in the whole.
-func narrow[T string | []byte](text T, offset int, cores []core, visit func(part T, at int)) {
+func narrow(text string, offset int, cores []core, visit func(from, to int)) {
 	if len(cores) == 0 {
-		visit(text, offset)
+		visit(offset, offset+len(text))
 		return
 	}
 	c, from, to := &cores[0], 0, 0
-	for start := 0; start+c.shortest <= len(text); {
-		// From the far end, so that most bytes are not looked at.
-		end := start + c.shortest
-		back := end
-		for back > start && c.alphabet[text[back-1]] {
-			back--
-		}
-		if back > start {
-			start = back
-			continue
-		}
-		for end < len(text) && c.alphabet[text[end]] {
-			end++
-		}
-		if c.literal != "" && !strings.Contains(string(text[start:end]), c.literal) {
-			start = end
-			continue
-		}
+	for start, end := c.next(text, 0); start >= 0; start, end = c.next(text, end) {
 		if reach := max(start-c.before-utf8.UTFMax, 0); to == 0 || reach > to {
 			if to > 0 {
 				narrow(text[from:to], offset+from, cores[1:], visit)
 			}
 			from = reach
 		}
-		to, start = min(end+c.after+utf8.UTFMax, len(text)), end
+		to = min(end+c.after+utf8.UTFMax, len(text))
 	}
 	if to > 0 {
 		narrow(text[from:to], offset+from, cores[1:], visit)
+	}
+}
+
+// next returns the first byte of the core's literal, or else its whole run. The start is -1 if there is no more.
+func (c *core) next(text string, start int) (_, end int) {
+	for {
+		if c.literal != "" {
+			at := strings.Index(text[start:], c.literal)
+			if start += at; at < 0 {
+				return -1, 0
+			}
+		}
+		first := start + len(c.literal)
+		if end = first + c.shortest; end > len(text) {
+			return -1, 0
+		}
+		// From the far end, so that most bytes are not looked at.
+		back := end
+		for back > first && c.alphabet[text[back-1]] {
+			back--
+		}
+		switch {
+		case c.literal != "" && back == first:
+			return start, start + 1
+		case c.literal != "":
+			start++
+		case back > first:
+			start = back
+		default:
+			for end < len(text) && c.alphabet[text[end]] {
+				end++
+			}
+			return start, end
+		}
 	}
 }
 
@@ -84,20 +101,28 @@ func coresOf(expression string) (cores []core) {
 	for i := range slices.Backward(cores) {
 		cores[i].after, reach = reach, min(reach+cores[i].longest, endless)
 	}
+	for i := range cores {
+		if c := &cores[i]; c.literal != "" {
+			if c.after, c.extent = c.after+len(c.literal), (extent{}); i+1 < len(cores) {
+				c.extent = cores[i+1].extent
+			}
+		}
+	}
 	cores = slices.DeleteFunc(cores, func(c core) bool { return c.rarity() < 1 })
 	slices.SortStableFunc(cores, func(a, b core) int { return cmp.Compare(b.rarity(), a.rarity()) })
 	return slices.Clone(cores[:min(len(cores), most)])
 }
 
-// rarity is about how many bits of surprise there are in meeting the extent.
-func (e *extent) rarity() float64 {
+// rarity is about how many bits of surprise there are in meeting the core.
+func (c *core) rarity() float64 {
+	const bitsPerLetter = 5
 	size := 1
-	for _, has := range e.alphabet[:utf8.RuneSelf] {
+	for _, has := range c.alphabet[:utf8.RuneSelf] {
 		if has {
 			size++
 		}
 	}
-	return float64(e.shortest) * math.Log2(utf8.RuneSelf/float64(size))
+	return float64(bitsPerLetter*len(c.literal)) + float64(c.shortest)*math.Log2(utf8.RuneSelf/float64(size))
 }
 
 // sequence returns the parts that an expression matches one after another.

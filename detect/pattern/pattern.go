@@ -49,7 +49,7 @@ func (p *Pattern) String() string { return p.expression }
 
 // findAll joins what find returns for each place that may match, up to limit if that is not negative.
 func findAll[T string | []byte, R any](p *Pattern, text T, limit int, find func(re *regexp.Regexp, part T, at int) []R) (all []R) {
-	narrow(text, 0, p.cores(), func(part T, at int) { all = append(all, find(p.compiled(), part, at)...) })
+	narrow(string(text), 0, p.cores(), func(from, to int) { all = append(all, find(p.compiled(), text[from:to], from)...) })
 	if limit >= 0 && limit < len(all) {
 		return all[:limit]
 	}

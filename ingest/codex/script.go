@@ -20,7 +20,8 @@ type script struct {
 	places  []ingest.Place
 }
 
-var toolUse = regexp.MustCompile(`\btools\.(\w+)\s*\(`)
+// toolUse starts with a literal, which package regexp finds many times as fast.
+var toolUse = regexp.MustCompile(`tools\.(\w+)\s*\(`)
 
 func (r *reader) openScript(it item, id string) *script {
 	if r.script == nil {

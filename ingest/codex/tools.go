@@ -100,7 +100,8 @@ func (r *reader) readOutput(it item) {
 	}
 	refused := refusal.MatchString(notice)
 	call, ok := r.calls.Close(it.Record, id, refused)
-	switch process := stillRunning.FindStringSubmatch(notice); {
+	process := stillRunning.FindStringSubmatch(notice)
+	switch {
 	case !ok && it.node.Get("name").Is("exec"): // a script may speak again after it has ended
 		call.Output = ingest.Meaning{Via: "exec", Call: id, Script: id}
 	case !ok:
@@ -116,7 +117,7 @@ func (r *reader) readOutput(it item) {
 
 	call.Output.Record, call.Output.Sent = it.id, true
 	// No hook sees a process that is still running, or a patch that failed, which alone quotes the file.
-	call.Output.PastHooks = stillRunning.MatchString(notice) || strings.HasSuffix(call.Output.Via, "apply_patch")
+	call.Output.PastHooks = process != nil || strings.HasSuffix(call.Output.Via, "apply_patch")
 	it.Claim(output, call.Output)
 	const bytesPerToken = 4
 	if limit := it.Root.Get("metadata").Get("fallback_token_limit_override").Int(); limit > 0 {
