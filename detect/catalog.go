@@ -34,6 +34,9 @@ type keyword struct {
 	rules []int
 }
 
+// Prepare loads the provider rules, which the first text with anything like a token would otherwise wait for.
+func Prepare() { loadCatalog() }
+
 var loadCatalog = sync.OnceValue(func() *catalog {
 	go builtInPatterns() // every core may be waiting
 	c := &catalog{rules: append(trufflehogRules(), patternRules()...), prefixes: setOf("sk_ rk_")}

@@ -8,10 +8,13 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"sync"
 
 	"github.com/betterleaks/betterleaks/config"
 	betterleaks "github.com/betterleaks/betterleaks/detect"
+	"github.com/betterleaks/betterleaks/logging"
 	"github.com/pelletier/go-toml/v2"
+	"github.com/rs/zerolog"
 	"github.com/zeebo/xxh3"
 )
 
@@ -22,12 +25,15 @@ type Custom struct {
 	version  int64
 }
 
+// silenceBetterleaks keeps it from logging what it matched.
+var silenceBetterleaks = sync.OnceFunc(func() { logging.Logger = zerolog.Nop() })
+
 var faultyRule = regexp.MustCompile(`^([\w.-]{1,60}): (invalid regex secret group|invalid (path )?regex|both \|regex\| and \|path\| are empty)`)
 
 // ParseCustom reads rules in gitleaks' format. Its errors never quote them, as
 // an allow-list may hold values.
 func ParseCustom(text string) (*Custom, error) {
-	builtIn := builtInPatterns()
+	silenceBetterleaks()
 	parsed, err := config.ParseTOMLString(text, "")
 	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := bad.Position()
@@ -43,9 +49,7 @@ func ParseCustom(text string) (*Custom, error) {
 	for _, id := range slices.Sorted(maps.Keys(parsed.Rules)) {
 		rule := parsed.Rules[id]
 		// The rules that a file takes over with useDefault run anyway, behind our filters.
-		inherited := rule.Regex == nil || slices.ContainsFunc(builtIn, func(c *config.Config) bool {
-			return c.Rules[id].Regex != nil && c.Rules[id].Regex.String() == rule.Regex.String()
-		})
+		inherited := rule.Regex == nil || slices.ContainsFunc(builtInPatterns(), func(p builtInPattern) bool { return p.ID == id && p.Regex == rule.Regex.String() })
 		// Text in a transcript has no path of its own, and no value is ever validated.
 		rule.Path, rule.ValidateExpr, rule.SkipReport = nil, "", rule.SkipReport || inherited
 		if parsed.Rules[id] = rule; !inherited {

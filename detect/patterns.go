@@ -6,8 +6,7 @@ import (
 	"sync"
 
 	betterleaks "github.com/betterleaks/betterleaks/config"
-	"github.com/betterleaks/betterleaks/logging"
-	"github.com/rs/zerolog"
+	"github.com/pelletier/go-toml/v2"
 	gitleaks "github.com/zricethezav/gitleaks/v8/config"
 
 	"overheard/detect/pattern"
@@ -20,36 +19,41 @@ var (
 	publicRule = regexp.MustCompile(`-(client-id|api-id|public-key|pub-key|pub-api-key)$|^posthog-project-`)
 )
 
-// builtInPatterns are the configurations of betterleaks and gitleaks, which share a format.
-var builtInPatterns = sync.OnceValue(func() (configs []*betterleaks.Config) {
-	logging.Logger = zerolog.Nop() // it logs what it matched
+// A builtInPattern is a rule of betterleaks or gitleaks, which share a format.
+type builtInPattern struct {
+	ID, Regex, Path string
+	SecretGroup     int
+	Keywords        []string
+	SkipReport      bool
+}
+
+// builtInPatterns reads the rules as text. Their own loader would parse every expression and allow-list.
+var builtInPatterns = sync.OnceValue(func() (all []builtInPattern) {
 	for _, text := range []string{betterleaks.DefaultConfig, gitleaks.DefaultConfig} {
-		config, err := betterleaks.ParseTOMLString(text, "")
-		if err != nil {
+		var config struct{ Rules []builtInPattern }
+		if err := toml.Unmarshal([]byte(text), &config); err != nil {
 			panic(err) // both are fixed at build time
 		}
-		configs = append(configs, config)
+		all = append(all, config.Rules...)
 	}
-	return configs
+	return all
 })
 
 // patternRules takes those scanners' expressions without their filters, some of
 // which drop real values. A rule for a file's path has no file to go by here.
 func patternRules() (rules []providerRule) {
 	have := wordSet{}
-	for _, config := range builtInPatterns() {
-		for _, id := range config.OrderedRules {
-			rule := config.Rules[id]
-			if rule.Regex == nil || rule.Path != nil || rule.SkipReport || replacedRule.MatchString(id) || publicRule.MatchString(id) {
-				continue
-			}
-			identity := rule.Regex.String() + strings.Join(rule.Keywords, " ")
-			if have[identity] {
-				continue
-			}
-			have[identity] = true
-			rules = append(rules, patternRule(ruleName(id), endingAtPunctuation(rule.Regex.String()), rule.SecretGroup, rule.Keywords...))
+	for _, rule := range builtInPatterns() {
+		keywords := make([]string, len(rule.Keywords))
+		for i, keyword := range rule.Keywords {
+			keywords[i] = strings.ToLower(keyword)
 		}
+		identity := rule.Regex + strings.Join(keywords, " ")
+		if rule.Regex == "" || rule.Path != "" || rule.SkipReport || replacedRule.MatchString(rule.ID) || publicRule.MatchString(rule.ID) || have[identity] {
+			continue
+		}
+		have[identity] = true
+		rules = append(rules, patternRule(ruleName(rule.ID), endingAtPunctuation(rule.Regex), rule.SecretGroup, keywords...))
 	}
 	// Tokens that agents often meet, and that the three scanners know only by a name beside them, or in part.
 	return append(rules,

@@ -9,8 +9,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/betterleaks/betterleaks/config"
 	betterleaks "github.com/betterleaks/betterleaks/detect"
 	"github.com/trufflesecurity/trufflehog/v3/pkg/engine/defaults"
+	gitleaksconfig "github.com/zricethezav/gitleaks/v8/config"
 	gitleaks "github.com/zricethezav/gitleaks/v8/detect"
 
 	"overheard/internal/secret"
@@ -139,7 +141,12 @@ func TestWeFindWhatBetterleaksAndGitleaksFind(t *testing.T) {
 			return values
 		},
 	}
-	for i, config := range builtInPatterns() {
+	silenceBetterleaks()
+	for i, text := range []string{config.DefaultConfig, gitleaksconfig.DefaultConfig} {
+		config, err := config.ParseTOMLString(text, "")
+		if err != nil {
+			t.Fatal(err)
+		}
 		s := &sampler{Rand: rand.New(rand.NewPCG(2, 2))}
 		c := comparison{T: t, sampler: s}
 		for _, id := range config.OrderedRules {

@@ -92,14 +92,15 @@ func (b *batch) layoutBody(c *codec) {
 	})
 	before := &row{}
 	c.list(&b.rows, func(r *row) {
-		c.step(&r.offset, before.offset)
-		c.step(&r.line, before.line)
-		c.step(&r.secret, before.secret)
-		c.number(&r.scene)
-		c.number(&r.look)
-		c.number(&r.field)
-		c.number(&r.context)
-		c.number(&r.domain)
+		var n [8]uint64
+		if !c.reading {
+			n[0], n[1], n[2] = uint64(r.offset-before.offset), uint64(r.line-before.line), uint64(r.secret-before.secret)
+			n[3], n[4], n[5], n[6], n[7] = uint64(r.scene), uint64(r.look), uint64(r.field), uint64(r.context), uint64(r.domain)
+		}
+		if c.numbers(n[:]); c.reading {
+			r.offset, r.line, r.secret = before.offset+int64(n[0]), before.line+uint32(n[1]), before.secret+uint16(n[2])
+			r.scene, r.look, r.field, r.context, r.domain = uint16(n[3]), uint16(n[4]), textRef(n[5]), textRef(n[6]), textRef(n[7])
+		}
 		before = r
 	})
 }

@@ -57,6 +57,25 @@ func (c *codec) number[T integer](n *T) {
 	}
 }
 
+// numbers is number for several in a row. It reads them quicker.
+func (c *codec) numbers(all []uint64) {
+	if !c.reading {
+		for i := range all {
+			c.number(&all[i])
+		}
+		return
+	}
+	rest := c.data[c.at:]
+	for i := range all {
+		size := 1
+		if all[i] = uint64(rest[0]); all[i] >= 0x80 {
+			all[i], size = binary.Uvarint(rest)
+		}
+		rest = rest[size:]
+	}
+	c.at = len(c.data) - len(rest)
+}
+
 // step is for a number that is usually a little above the one before.
 func (c *codec) step[T integer](n *T, before T) {
 	step := *n - before

@@ -112,6 +112,7 @@ func (a *app) newShow() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			go detect.Prepare() // for masking paths, while the store is read
 			return a.reading(cmd.Context(), &o, func(s *session) error { return s.show(fingerprints) })
 		},
 	}
