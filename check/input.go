@@ -6,10 +6,8 @@ import (
 	"regexp"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"overheard/detect"
+	"overheard/internal/config"
 	"overheard/internal/secret"
 )
 
@@ -18,7 +16,7 @@ const maxInput = 16 << 20
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 func readText(input io.Reader) (string, error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(input, unicode.BOMOverride(transform.Nop)), maxInput+1))
+	text, err := io.ReadAll(io.LimitReader(config.Decoded(input), maxInput+1))
 	if len(text) > maxInput {
 		return "", fmt.Errorf("the values take more than %d MiB", maxInput>>20)
 	}

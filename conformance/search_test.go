@@ -5,6 +5,7 @@ package conformance
 import (
 	"bytes"
 	"encoding/base64"
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -107,6 +108,9 @@ func filesOutsideProject(t *testing.T, c *client.Client) map[string][]byte {
 			return nil
 		}
 		content, err := os.ReadFile(path)
+		if errors.Is(err, fs.ErrNotExist) { // the guard may be closing a database
+			return nil
+		}
 		if err == nil && filepath.Ext(path) == ".zst" {
 			content, err = zstd.DecodeTo(nil, content)
 		}

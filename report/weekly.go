@@ -27,6 +27,7 @@ type Weekly struct {
 	Trend   []store.Totals `json:"trend"`
 	Scanned Scanned        `json:"scanned"`
 	Scrub   *Scrub         `json:"scrub,omitempty"`
+	Guard   *GuardEffect   `json:"guard,omitempty"`
 
 	whole                                        *Report
 	fresh, again, addresses, waiting, unreviewed []*classify.Finding
@@ -151,6 +152,9 @@ func (w *Weekly) outline(reader Reader) outline {
 	} else if !w.isQuiet() || len(w.waiting)+w.ToCheck > 0 {
 		o.Tone = paint.Unsure
 	}
+	if w.Guard != nil {
+		o.Sections = []section{w.Guard.section()}
+	}
 	if w.isQuiet() {
 		return o
 	}
@@ -161,7 +165,7 @@ func (w *Weekly) outline(reader Reader) outline {
 		listing("Old values seen again", w.again, len(w.again), reader, status, statusOf),
 		listing("Still to rotate", w.waiting, len(w.waiting), reader, numeric("Exposed for"), waitingSince),
 		listing("Still to review", w.unreviewed, len(w.unreviewed), reader, numeric("Waiting for"), waitingSince),
-		[]section{w.trend()})
+		[]section{w.trend()}, o.Sections)
 	if len(w.Scanned.Unread) > 0 {
 		o.Sections = append(o.Sections, w.Scanned.section(reader))
 	}

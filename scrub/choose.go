@@ -38,7 +38,10 @@ func (c Choice) takes(f *classify.Finding) bool {
 // targets are the chosen findings, with those of their values that could be read back.
 type targets struct {
 	Choice
-	names *store.Names
+	names  *store.Names
+	nameOf func(secret.Value) classify.Fingerprint
+	// unsentOnly leaves the copies that were sent to the model.
+	unsentOnly bool
 	// findings are as they were before any change. For each, recalled says whether its value is known.
 	findings []*classify.Finding
 	recalled map[classify.Fingerprint]bool
@@ -78,6 +81,7 @@ func (s *Scrubber) choose(ctx context.Context, choice Choice) (*targets, error) 
 	if t.names, err = view.Names(); err != nil {
 		return nil, err
 	}
+	t.nameOf = t.names.Of
 	findings, err := view.Stories(func(story *store.Story) {
 		if choice.takes(&story.Finding) {
 			t.names.Add(story)

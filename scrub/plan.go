@@ -179,6 +179,9 @@ func (w *worker) search(ctx context.Context, file ingest.File) (*search, error) 
 	_, err = w.stream.Open(file, ingest.Checkpoint{}, true)
 	emit := func(event *ingest.Event) {
 		end := event.Offset + int64(event.Text.Len())
+		if w.unsentOnly && event.Sent {
+			return
+		}
 		if at, _ := slices.BinarySearch(marks, event.Offset); at < len(marks) && marks[at] < end || w.sieve.CatchesAll() {
 			w.searchEvent(event, between(sighted, event.Offset, end), result)
 		}
@@ -201,7 +204,7 @@ func between(sighted []sighting, start, end int64) []sighting {
 }
 
 func (w *worker) redact(text secret.Text) ([]byte, []detect.Removal) {
-	return w.scanner.Redact(text, detect.Redaction{Exact: w.exact, Name: func(value secret.Value) string { return string(w.names.Of(value)) }})
+	return w.scanner.Redact(text, detect.Redaction{Exact: w.exact, Name: func(value secret.Value) string { return string(w.nameOf(value)) }})
 }
 
 // admit counts the copies in a session's text, and reports whether they may go.

@@ -30,6 +30,9 @@ type Paths struct{ Database, Key string }
 // ErrNoAudit is what Open returns if nothing has been audited.
 var ErrNoAudit = errors.New("nothing has been audited yet")
 
+// openLock ends the name of the file that is locked while the database or the key may be made.
+const openLock = ".open-lock"
+
 // patience is how many milliseconds one writer waits for another.
 const patience = "60000"
 
@@ -57,7 +60,7 @@ func Create(paths Paths) (*Store, error) {
 			return nil, err
 		}
 	}
-	lock := flock.New(paths.Database + ".open-lock")
+	lock := flock.New(paths.Database + openLock)
 	if err := lock.Lock(); err != nil {
 		return nil, err
 	}

@@ -71,7 +71,7 @@ func (s *session) readQuestions(envFile string, nul bool) ([]check.Question, err
 		}
 		return questions, nil
 	case isTerminal(os.Stdin):
-		typed, err := s.prompt()
+		typed, err := s.prompt("Another, or Enter to check: ")
 		if err != nil {
 			return nil, err
 		}
@@ -84,7 +84,7 @@ func (s *session) readQuestions(envFile string, nul bool) ([]check.Question, err
 
 // prompt reads hidden lines until an empty one. It must take every line of a
 // pasted key, or the shell would get the rest.
-func (s *session) prompt() ([]byte, error) {
+func (a *app) prompt(more string) ([]byte, error) {
 	input := int(os.Stdin.Fd())
 	before, err := term.MakeRaw(input)
 	if err != nil {
@@ -94,9 +94,9 @@ func (s *session) prompt() ([]byte, error) {
 	terminal := term.NewTerminal(struct {
 		io.Reader
 		io.Writer
-	}{os.Stdin, s.stderr}, "")
+	}{os.Stdin, a.stderr}, "")
 	var typed []byte
-	for prompt := "Value (hidden): "; ; prompt = "Another, or Enter to check: " {
+	for prompt := "Value (hidden): "; ; prompt = more {
 		line, err := terminal.ReadPassword(prompt)
 		if errors.Is(err, io.EOF) { // Ctrl-C too
 			return nil, context.Canceled

@@ -122,6 +122,7 @@ With no command, it audits your own sessions.`
 	cobra.EnableCommandSorting = false
 	addGroup(root, "Find", a.newAudit(), a.newReport(), a.newList(), a.newShow(), a.newCheck(), a.newWeekly(), a.newSchedule(), a.newDemo())
 	addGroup(root, "Fix", a.newTriage(), a.newRotated(), a.newScrub())
+	addGroup(root, "Prevent", a.newGuard())
 	addGroup(root, "As a team", a.newTeamKey(), a.newTeamExport(), a.newMerge())
 	return root
 }

@@ -12,7 +12,7 @@ import (
 
 	"overheard/audit"
 	"overheard/classify"
-	"overheard/detect"
+	"overheard/guard/vault"
 	"overheard/ingest"
 	"overheard/internal/config"
 	"overheard/report"
@@ -48,7 +48,11 @@ func (a *app) newSession(o *options) (*session, error) {
 		return nil, err
 	}
 	scrub.Expire(files, time.Now())
-	return a.sessionAt(o, home, files)
+	s, err := a.sessionAt(o, home, files)
+	if err == nil {
+		vault.Expire(files, s.settings.Guard.Life())
+	}
+	return s, err
 }
 
 func (a *app) sessionAt(o *options, home string, files config.Files) (*session, error) {
@@ -66,19 +70,8 @@ func (s *session) storePaths() store.Paths {
 
 // auditor returns one with the user's own rules.
 func (s *session) auditor() (audit.Auditor, error) {
-	auditor := audit.Auditor{Store: s.store, Watcher: &progress{app: s.app}}
-	if s.settings.Rules == "" {
-		return auditor, nil
-	}
-	path := s.settings.RulesPath(s.files, s.home)
-	text, err := config.ReadText(path)
-	if err != nil {
-		return auditor, fmt.Errorf("the rules that %s names: %s: %s", s.files.Settings, path, cmp.Or(errors.Unwrap(err), err).Error())
-	}
-	if auditor.Custom, err = detect.ParseCustom(text); err != nil {
-		return auditor, fmt.Errorf("%s: %w", path, err)
-	}
-	return auditor, nil
+	rules, err := audit.OwnRules(s.settings, s.files, s.home)
+	return audit.Auditor{Store: s.store, Watcher: &progress{app: s.app}, Custom: rules}, err
 }
 
 // reading runs a command that reads what earlier audits found.

@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"overheard/classify"
+	"overheard/guard/install"
 	"overheard/internal/private"
 	"overheard/report"
 	"overheard/store"
@@ -90,6 +91,11 @@ func (a *app) weekly(ctx context.Context, o *weeklyOptions) (outcome weeklyOutco
 
 	weekly := report.NewWeekly(whole, today, history)
 	weekly.Scrub = scrubbed
+	if since, err := install.Since(s.files); err != nil {
+		return outcome, err
+	} else if !since.IsZero() {
+		weekly.SetGuard(since)
+	}
 	name := filepath.Join(s.files.Reports, strings.TrimSuffix(today+"-"+string(series), "-"))
 	outcome = weeklyOutcome{len(weekly.News()) > 0, weekly.Headline(), name + ".html", len(s.scanned.Unread) > 0 || scrubbed != nil && !scrubbed.IsComplete()}
 	if err := os.MkdirAll(s.files.Reports, 0o700); err != nil {

@@ -2,7 +2,12 @@
 
 package client
 
-import "overheard/conformance/model"
+import (
+	"fmt"
+	"path/filepath"
+
+	"overheard/conformance/model"
+)
 
 // Claude sets up the Claude Code at program on the machine.
 func Claude(m *Machine, program string) *Client {
@@ -26,9 +31,24 @@ func (c *Client) Rewind(session, prompt string) {
 
 type claude struct{}
 
+const allowedTools = "Bash,Read,Edit,Write,Grep,Agent,mcp__tools"
+
+func (claude) interactive(c *Client) (arguments []string, ready string) {
+	c.Append(filepath.Join(c.Home, ".claude.json"), fmt.Sprintf(
+		`{"hasCompletedOnboarding":true,"theme":"dark","customApiKeyResponses":{"approved":["dummy"]},"projects":{%q:{"hasTrustDialogAccepted":true}}}`, c.Project))
+	return []string{"--permission-mode", "default", "--allowedTools", allowedTools}, "for shortcuts"
+}
+
+func (claude) addServer(c *Client, name, url string) {
+	c.Flags = append(c.Flags, "--mcp-config", fmt.Sprintf(`{"mcpServers":{%q:{"type":"http","url":%q}}}`, name, url))
+}
+
 func (claude) arguments(turn Turn) []string {
 	args := []string{"--print", turn.Prompt, "--output-format", "stream-json", "--verbose",
-		"--permission-mode", "default", "--allowedTools", "Bash,Read,Edit,Write"}
+		"--permission-mode", "default"}
+	if !turn.Unapproved {
+		args = append(args, "--allowedTools", allowedTools)
+	}
 	if turn.Session != "" {
 		args = append(args, "--resume", turn.Session)
 	}

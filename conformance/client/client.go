@@ -10,6 +10,9 @@ type Client struct {
 	// Agent is overheard's name for it.
 	Agent string
 
+	// Flags go with every turn.
+	Flags []string
+
 	program string
 	model   *model.Server
 	dialect dialect
@@ -19,6 +22,9 @@ type Client struct {
 type dialect interface {
 	arguments(Turn) []string
 	readFile(path string) model.Step
+	// interactive prepares a session on a terminal, and returns its arguments and what its first screen shows.
+	interactive(*Client) (arguments []string, ready string)
+	addServer(c *Client, name, url string)
 	// transcript and liveMarkers are patterns below the home.
 	transcript(session string) string
 	liveMarkers() string
@@ -30,12 +36,17 @@ type Turn struct {
 	Session string
 	Fork    bool
 	Flags   []string
-	Prompt  string
-	Script  []model.Step
+	// Unapproved leaves Claude Code's tools to its permission rules.
+	Unapproved bool
+	Prompt     string
+	Script     []model.Step
 }
 
 // ReadFile is the step by which this client's model reads a file.
 func (c *Client) ReadFile(path string) model.Step { return c.dialect.readFile(path) }
+
+// AddServer gives the client an MCP server.
+func (c *Client) AddServer(name, url string) { c.dialect.addServer(c, name, url) }
 
 // Transcript returns the path of a session's main file.
 func (c *Client) Transcript(session string) string {

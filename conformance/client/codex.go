@@ -43,6 +43,20 @@ func Codex(m *Machine, program string) *Client {
 
 type codex struct{}
 
+// Configure adds to Codex's settings.
+func (c *Client) Configure(toml string) {
+	c.Append(filepath.Join(c.Home, ".codex", "config.toml"), "\n"+toml+"\n")
+}
+
+func (codex) interactive(c *Client) (arguments []string, ready string) {
+	c.Configure(fmt.Sprintf("[projects.%q]\ntrust_level = \"trusted\"", c.Project))
+	return []string{"--no-daemon"}, "Ask Codex"
+}
+
+func (codex) addServer(c *Client, name, url string) {
+	c.Configure(fmt.Sprintf("[mcp_servers.%s]\nurl = %q", name, url))
+}
+
 func (codex) arguments(turn Turn) []string {
 	args := append([]string{"exec", "--json", "--skip-git-repo-check"}, turn.Flags...)
 	switch {

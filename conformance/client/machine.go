@@ -5,6 +5,7 @@ package client
 
 import (
 	"context"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -54,8 +55,9 @@ func NewMachine(t *testing.T) *Machine {
 	m.Env = []string{
 		"HOME=" + m.Home, "OVERHEARD_HOME=" + filepath.Join(root, "overheard"),
 		"TMPDIR=" + temp, "CLAUDE_CODE_TMPDIR=" + temp,
-		"PATH=/usr/bin:/bin", "SHELL=/bin/bash", "LANG=C.UTF-8",
+		"PATH=" + filepath.Join(root, "bin") + ":/usr/bin:/bin", "SHELL=/bin/bash", "LANG=C.UTF-8",
 	}
+	m.Append(filepath.Join(root, "bin", "notify-send"), "#!/bin/sh\n") // so that no notice reaches a real desktop
 	return m
 }
 
@@ -67,6 +69,15 @@ func (m *Machine) Write(name, content string) string {
 		m.t.Fatal(err)
 	}
 	return path
+}
+
+// Append adds to a file anywhere, and makes it and its folder if need be.
+func (m *Machine) Append(path, content string) {
+	m.t.Helper()
+	before, _ := os.ReadFile(path)
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, append(before, content...), 0o700)); err != nil {
+		m.t.Fatal(err)
+	}
 }
 
 // Command prepares a program, which is killed with its children if it outlasts the test.

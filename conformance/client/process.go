@@ -25,12 +25,15 @@ type Process struct {
 type Result struct {
 	model.Record
 	Session string
+	// Output is what the client printed.
+	Output string
 }
 
 // Start begins a turn. A client plays one at a time.
 func (c *Client) Start(turn Turn) *Process {
 	c.t.Helper()
 	c.model.Play(turn.Script...)
+	turn.Flags = append(turn.Flags, c.Flags...)
 	p := &Process{t: c.t, model: c.model, exited: make(chan struct{})}
 	p.cmd = c.Command(c.program, c.dialect.arguments(turn)...)
 	p.cmd.Stdout, p.cmd.Stderr = &p.output, &p.output
@@ -61,7 +64,7 @@ var sessionField = regexp.MustCompile(`"(?:session|thread)_id":"([^"]+)"`)
 // Wait returns when the turn has ended, well or not.
 func (p *Process) Wait() Result {
 	<-p.exited
-	result := Result{Record: p.model.Record()}
+	result := Result{Record: p.model.Record(), Output: p.output.String()}
 	if match := sessionField.FindSubmatch(p.output.Bytes()); match != nil {
 		result.Session = string(match[1])
 	}

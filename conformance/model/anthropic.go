@@ -3,6 +3,7 @@
 package model
 
 import (
+	"bytes"
 	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha512"
@@ -42,7 +43,7 @@ func (a anthropic) accept(body []byte) (aside bool, err error) {
 			}
 		}
 	}
-	return len(request.Tools) == 0, nil
+	return len(request.Tools) == 0 || bytes.Contains(body, []byte("[SUGGESTION MODE")), nil
 }
 
 type contentBlock struct{ Type, Thinking, Signature string }
@@ -95,7 +96,7 @@ func (a anthropic) block(step Step) (start string, deltas []string) {
 		return a.block(Call("Bash", Input{"command": step.text}))
 	case call:
 		return fmt.Sprintf(`{"type":"tool_use","id":%q,"name":%q,"input":{}}`, newID("toolu"), step.text),
-			[]string{delta("input_json", "partial_json", encode(step.input))}
+			[]string{delta("input_json", "partial_json", step.input)}
 	default:
 		return `{"type":"text","text":""}`, []string{delta("text", "text", step.text)}
 	}

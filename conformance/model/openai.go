@@ -79,7 +79,9 @@ func (o openAI) item(step Step) string {
 	case shell:
 		return codeModeCall(fmt.Sprintf("text((await tools.exec_command(%s)).output);", encode(Input{"cmd": step.text})))
 	case call:
-		return codeModeCall(fmt.Sprintf("text(await tools.%s(%s));", step.text, encode(step.input)))
+		return codeModeCall(fmt.Sprintf("text(await tools.%s(%s));", step.text, step.input))
+	case code:
+		return codeModeCall(step.text)
 	default:
 		return fmt.Sprintf(`{"type":"message","id":%q,"role":"assistant","content":[{"type":"output_text","text":%s}]}`,
 			newID("msg"), encode(step.text))

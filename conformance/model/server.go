@@ -114,10 +114,13 @@ func (s *Server) next(body []byte) ([]Step, error) {
 		return []Step{Say(`{"title":"Routine work"}`)}, nil
 	}
 	end := len(s.script)
-	if i := slices.IndexFunc(s.script, Step.callsTool); i >= 0 {
+	if i := slices.IndexFunc(s.script, Step.endsResponse); i >= 0 {
 		end = i + 1
 	}
-	steps := s.script[:end]
+	steps := slices.Clone(s.script[:end])
+	for i := range steps {
+		steps[i] = steps[i].filled(body)
+	}
 	s.script = s.script[end:]
 	return steps, nil
 }

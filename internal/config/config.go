@@ -2,8 +2,10 @@
 package config
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -17,8 +19,13 @@ import (
 
 // Files are the paths of overheard's state.
 type Files struct {
-	Database, Key, Settings string
-	Reports, Undo, UndoKeys string // folders
+	Database, Key, Settings, Allowed, Vault string
+	Reports, Undo, UndoKeys, Guard          string // folders
+}
+
+// All returns every path.
+func (f Files) All() []string {
+	return []string{f.Database, f.Key, f.Settings, f.Allowed, f.Vault, f.Reports, f.Undo, f.UndoKeys, f.Guard}
 }
 
 // In returns the state's paths when all of it is in one folder.
@@ -38,6 +45,7 @@ func layout(data, state, config string) Files {
 	return Files{
 		Database: filepath.Join(data, "overheard.db"), Reports: filepath.Join(data, "reports"), Undo: filepath.Join(data, "undo"),
 		Key: filepath.Join(state, "key"), UndoKeys: filepath.Join(state, "undo-keys"), Settings: filepath.Join(config, "config.toml"),
+		Vault: filepath.Join(data, "vault"), Guard: filepath.Join(state, "guard"), Allowed: filepath.Join(config, "allowed.toml"),
 	}
 }
 
@@ -46,6 +54,7 @@ type Settings struct {
 	Gateways   []string `toml:"gateways"`
 	OwnDomains []string `toml:"own_domains"`
 	Rules      string   `toml:"rules,omitempty"`
+	Guard      Guard    `toml:"guard,omitempty"`
 }
 
 // RulesPath returns the file of the user's own rules. A relative path starts at the settings' folder.
@@ -58,34 +67,43 @@ func (s Settings) RulesPath(files Files, home string) string {
 	return filepath.Join(filepath.Dir(files.Settings), s.Rules)
 }
 
-// ReadText reads a file that a person has saved, with or without a byte-order mark.
+// Decoded reads text that a person has saved, with or without a byte-order mark.
+func Decoded(saved io.Reader) io.Reader {
+	return transform.NewReader(saved, unicode.BOMOverride(transform.Nop))
+}
+
+// ReadText reads a file that a person has saved.
 func ReadText(path string) (string, error) {
 	data, err := os.ReadFile(path)
 	if err == nil {
-		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+		data, err = io.ReadAll(Decoded(bytes.NewReader(data)))
 	}
 	return string(data), err
 }
 
 // Load reads the settings. A missing file has none.
-func Load(path string) (Settings, error) {
-	var settings Settings
+func Load(path string) (settings Settings, err error) {
+	err = Decode(path, &settings, `gateways = ["NAME", ...], own_domains = ["DOMAIN", ...] or rules = "FILE", and under [guard] `+
+		`emails = true, on_failure = "block" or "allow", keep = "24h", uses_per_minute = 100 or idle_exit = "30m"`)
+	return settings, err
+}
+
+// Decode reads a TOML file, if it is there. Its error says what was expected, as the parser's own would quote the file.
+func Decode[T any](path string, into *T, expected string) error {
 	text, err := ReadText(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return settings, nil
+		return nil
 	} else if err != nil {
-		return settings, err
+		return err
 	}
-	const expected = `expected TOML with gateways = ["NAME", ...], own_domains = ["DOMAIN", ...] or rules = "FILE"`
-	err = toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(&settings)
-	// The parser's own message quotes the file.
+	err = toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(into)
 	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := bad.Position()
-		return settings, fmt.Errorf("%s, line %d: %s", path, line, expected)
+		return fmt.Errorf("%s, line %d: expected TOML with %s", path, line, expected)
 	} else if err != nil {
-		return settings, fmt.Errorf("%s: %s", path, expected)
+		return fmt.Errorf("%s: expected TOML with %s", path, expected)
 	}
-	return settings, nil
+	return nil
 }
 
 // Save writes the settings.

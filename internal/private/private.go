@@ -12,7 +12,25 @@ import (
 )
 
 // Write puts a file in place only when it is whole. A link is followed, and a device or a pipe is written to as it is.
-func Write(path string, write func(io.Writer) error) error {
+func Write(path string, write func(io.Writer) error) error { return writeAs(path, 0o600, write) }
+
+// Replace is Write for a file that is not overheard's own. One that exists keeps its mode, and a new one gets its folder.
+func Replace(path string, text []byte) error {
+	mode := fs.FileMode(0o600)
+	if info, err := os.Stat(path); err == nil && info.Mode()&0o200 == 0 {
+		return &fs.PathError{Op: "write", Path: path, Err: fs.ErrPermission}
+	} else if err == nil {
+		mode = info.Mode().Perm()
+	} else if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return writeAs(path, mode, func(w io.Writer) error {
+		_, err := w.Write(text)
+		return err
+	})
+}
+
+func writeAs(path string, mode fs.FileMode, write func(io.Writer) error) error {
 	target, err := filepath.EvalSymlinks(path)
 	if err != nil {
 		target = path
@@ -28,6 +46,7 @@ func Write(path string, write func(io.Writer) error) error {
 	if err == nil {
 		buffered := bufio.NewWriter(file)
 		if err = cmp.Or(write(buffered), buffered.Flush()); err == nil && !special {
+			_ = file.Chmod(mode) // some file systems have no modes
 			err = file.Sync()
 		}
 		if err = cmp.Or(err, file.Close()); err == nil && !special {

@@ -68,5 +68,8 @@ func Of(text string) Text { return View([]byte(text)) }
 // Reveal returns the bytes in clear.
 func (t Text) Reveal() []byte { return unsafe.Slice(t.first, t.size) }
 
+// Digest is that of the [Value] with these bytes.
+func (t Text) Digest() [sha256.Size]byte { return sha256.Sum256(t.Reveal()) }
+
 // Len returns the text's length in bytes.
 func (t Text) Len() int { return t.size }

@@ -1,0 +1,95 @@
+package guard
+
+import (
+	"cmp"
+	"hash/maphash"
+	"strings"
+	"sync"
+
+	"overheard/detect"
+	"overheard/guard/vault"
+	"overheard/internal/secret"
+)
+
+// known has the values that are recognised bare, in memory alone.
+type known struct {
+	lock sync.Mutex
+	// distinctive ones are looked for beside the rules, also when they are cut off. exact ones go wherever they stand whole.
+	distinctive, exact search
+	types              map[string]string
+}
+
+type search struct {
+	values []secret.Value
+	has    map[string]bool
+	known  *detect.Known // nil when it has to be made again
+}
+
+func (s *search) add(value secret.Value) (isNew bool) {
+	if s.has[value.Reveal()] {
+		return false
+	} else if s.has == nil {
+		s.has = map[string]bool{}
+	}
+	s.has[value.Reveal()], s.values, s.known = true, append(s.values, value), nil
+	return true
+}
+
+func (s *search) current() *detect.Known {
+	if s.known == nil && len(s.values) > 0 {
+		s.known = detect.NewKnown(s.values)
+	}
+	return s.known
+}
+
+// shortestExact is the length below which a value would be found inside most words.
+const shortestExact = 4
+
+// learn reports whether a search will find more from now on.
+func (k *known) learn(value secret.Value, about vault.About, exact bool) (isNew bool) {
+	k.lock.Lock()
+	defer k.lock.Unlock()
+	if about.Kind != detect.Credential {
+		return false
+	}
+	isNew = !k.distinctive.has[value.Reveal()] && detect.IsDistinctive(value) && k.distinctive.add(value)
+	isNew = exact && value.Len() >= shortestExact && k.exact.add(value) || isNew
+	if k.types == nil {
+		k.types = map[string]string{}
+	}
+	if isNew && about.Type != detect.TypeKnown {
+		k.types[value.Reveal()] = about.Type
+	}
+	return isNew
+}
+
+func (k *known) searches() (distinctive, exact *detect.Known, exactValues []secret.Value) {
+	k.lock.Lock()
+	defer k.lock.Unlock()
+	return k.distinctive.current(), k.exact.current(), k.exact.values
+}
+
+// typeOf returns what the rule that first matched a value took it for.
+func (k *known) typeOf(value secret.Value) string {
+	k.lock.Lock()
+	defer k.lock.Unlock()
+	return cmp.Or(k.types[value.Reveal()], detect.TypeKnown)
+}
+
+var seed = maphash.MakeSeed()
+
+// learnEnvironment makes sure that "echo $TOKEN" is recognised, though it prints no name.
+func (c *Call) learnEnvironment() {
+	if len(c.Env) == 0 {
+		return
+	}
+	text := strings.Join(c.Env, "\n")
+	c.session.Lock()
+	defer c.session.Unlock()
+	if hash := maphash.String(seed, text); hash != c.session.environment {
+		c.session.environment = hash
+		for _, h := range c.match([]byte(text)) {
+			c.known.learn(h.Value, h.about, false)
+		}
+	}
+}

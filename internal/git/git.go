@@ -1,0 +1,138 @@
+// Package git asks git about a repository, and changes nothing in it.
+package git
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+type repository struct {
+	ctx context.Context
+	dir string
+	env []string
+}
+
+func (r repository) command(args ...string) *exec.Cmd {
+	// A repository's own settings could name a program to run for the monitor.
+	cmd := exec.CommandContext(r.ctx, "git", append([]string{"--no-optional-locks", "-c", "core.fsmonitor=false"}, args...)...)
+	cmd.Dir, cmd.Env = r.dir, r.env
+	return cmd
+}
+
+// names runs a command that lists files from the top of the repository.
+func (r repository) names(args ...string) ([]string, error) {
+	out, err := r.command(args...).Output()
+	if err != nil {
+		return nil, fmt.Errorf("git %s: %w", args[0], errors.Join(err, r.ctx.Err()))
+	}
+	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 }), nil
+}
+
+// Ignores reports whether a file, which need not exist, is in a repository that ignores it.
+func Ignores(ctx context.Context, path string, env []string) bool {
+	dir := filepath.Dir(path)
+	for _, err := os.Stat(dir); err != nil && dir != filepath.Dir(dir); _, err = os.Stat(dir) {
+		dir = filepath.Dir(dir)
+	}
+	return repository{ctx, dir, env}.command("check-ignore", "-q", "--", path).Run() == nil
+}
+
+// A Change is a file as the last commit has it, and as the next would.
+type Change struct {
+	Name, Path    string // from the top of the repository, and absolute
+	Before, After []byte
+}
+
+// largest is the size above which a file is passed over.
+const largest = 64 << 20
+
+// EachCommitted visits the text files that a commit would change, if it came after some other commands.
+// Outside a repository there are none, but for those that the commands add to a new one.
+func EachCommitted(ctx context.Context, commit Command, before []Command, env []string, visit func(Change)) error {
+	r := repository{ctx, commit.Dir, env}
+	top, err := r.command("rev-parse", "--show-toplevel").Output()
+	if top = bytes.TrimSuffix(top, []byte("\n")); err != nil {
+		if !slices.ContainsFunc(before, func(c Command) bool { return c.Verb == "init" }) {
+			return ctx.Err()
+		}
+		// An empty repository elsewhere stands in for the one to come.
+		empty, err := os.MkdirTemp("", "overheard-")
+		if err != nil {
+			return err
+		}
+		defer func() { _ = os.RemoveAll(empty) }()
+		if top, r.env = []byte(commit.Dir), append(slices.Clip(env), "GIT_DIR="+empty, "GIT_WORK_TREE="+commit.Dir); r.command("init", "-q").Run() != nil {
+			return ctx.Err() // the folder is yet to be made
+		}
+	}
+	staged, err := r.names("diff", "--cached", "--name-only", "-z", "--no-renames", "--no-relative", "--diff-filter=d")
+	if err != nil {
+		return err
+	}
+	inTree := map[string]bool{}
+	for _, c := range append(slices.Clip(before), commit) {
+		if listing := c.listing(); listing != nil {
+			// The command itself will fail on a path that this fails on.
+			names, _ := repository{ctx, c.Dir, r.env}.names(listing...)
+			for _, name := range names {
+				inTree[name], staged = true, append(staged, name)
+			}
+		}
+	}
+	slices.Sort(staged)
+	return r.each(string(top), slices.Compact(staged), inTree, visit)
+}
+
+func (r repository) each(top string, names []string, inTree map[string]bool, visit func(Change)) error {
+	cmd := r.command("cat-file", "--batch")
+	requests, _ := cmd.StdinPipe() // Start fails too if these do
+	out, _ := cmd.StdoutPipe()
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	blobs := bufio.NewReader(out)
+	var failure error
+	blob := func(name string) []byte {
+		var id, kind string
+		var size int
+		_, err := fmt.Fprintln(requests, name)
+		heading, _ := blobs.ReadString('\n')
+		if _, missing := fmt.Sscanln(heading, &id, &kind, &size); err != nil || missing != nil {
+			failure = errors.Join(failure, err)
+			return nil
+		}
+		var text []byte
+		if size <= largest {
+			text = make([]byte, size)
+			_, err = io.ReadFull(blobs, text)
+		}
+		_, skipped := blobs.Discard(size + 1 - len(text))
+		failure = errors.Join(failure, err, skipped)
+		return text
+	}
+	for _, name := range names {
+		c := Change{Name: name, Path: filepath.Join(top, name)}
+		isOneLine := !strings.Contains(name, "\n")
+		if !inTree[name] && isOneLine {
+			c.After = blob(":0:" + name)
+		} else if info, err := os.Lstat(c.Path); err == nil && info.Mode().IsRegular() && info.Size() <= largest {
+			c.After, _ = os.ReadFile(c.Path) // git cannot add it either
+		}
+		if len(c.After) == 0 || bytes.IndexByte(c.After[:min(len(c.After), 8<<10)], 0) >= 0 {
+			continue
+		} else if isOneLine {
+			c.Before = blob("HEAD:" + name)
+		}
+		visit(c)
+	}
+	return errors.Join(failure, requests.Close(), cmd.Wait())
+}
