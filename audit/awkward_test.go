@@ -160,3 +160,14 @@ func FuzzReaders(f *testing.F) {
 		}
 	})
 }
+
+func TestDamageInAStringThatIsNoTextHidesNothing(t *testing.T) {
+	for _, damage := range []string{strings.Repeat("\x00", 512), `\q`} {
+		r, v := newRig(t), fixtures.NewValues(1)
+		token := v.GitHubToken()
+		r.write("a", claude("assistant", `"message":{"content":[{"type":"thinking","thinking":"","signature":"`+v.Alnum(160)+damage+" use "+token+` now"}]}`))
+		if r.audit(); r.story(token) == nil {
+			t.Errorf("missed after %.4q", damage)
+		}
+	}
+}

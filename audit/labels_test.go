@@ -129,6 +129,8 @@ var scenarios = map[string]scenario{
 		script("1", "both()"), ran("ls", "a"), called("gateway", "", "KEY"), output("1", "KEY")),
 	"script source, passed on": inCodex("gateway-call|exec > mcp__gateway__send|gateway: send|call|sent",
 		script("1", "f('KEY')"), ran("ls", "a"), called("gateway", "KEY", "ok"), output("1", "ok")),
+	"script that only mentions other tools": inCodex("bash|exec > exec_command|python x|never|sent",
+		script("1", "text(await tools.exec_command({cmd: 'itertools.chain(a)'}))"), ran("python x", "ok"), output("1", "KEY")),
 	"script source, shared channel": inCodex("bash|exec||never|sent", script("1", "f('KEY')"), ran("a", ""), ran("b", ""), output("1", "ok")),
 	"script source, two gateways": inCodex("gateway-call|exec||never|sent",
 		script("1", "f('KEY')"), called("gateway", "", ""), called("second-gateway", "", ""), output("1", "ok")),

@@ -120,3 +120,21 @@ func FuzzMemoryChangesNoResult(f *testing.F) {
 		}
 	})
 }
+
+func TestTheGateKeepsNoSignBack(t *testing.T) {
+	var s Scanner
+	lines, random := append(sampleLines(t), "h:*:db:u:word", "DB_PW=word", "GH_PAT=word"), rand.New(rand.NewPCG(7, 7))
+	for round := range 100 * len(lines) {
+		line := []byte(lines[round%len(lines)])
+		if round >= len(lines) && len(line) > 0 { // a short piece has one sign at most, and may be at the edge of having none
+			line = line[random.IntN(len(line)):]
+			line = line[:min(len(line), 4+random.IntN(28))]
+			line[random.IntN(len(line))] ^= byte(random.IntN(2)) * 0x20
+		}
+		for sign, has := range map[sign]bool{signOperator: s.hasOperator(line), signCue: s.hasCue(line), signRun: hasRun(line)} {
+			if s.signsOf(line)&(1<<sign) == 0 && has {
+				t.Fatalf("sign %d is lost in %q", sign, line)
+			}
+		}
+	}
+}

@@ -22,7 +22,11 @@ func (t *tree) parse(data []byte) (size int, ok bool) {
 		return 0, false
 	}
 	t.data, t.nodes, t.lastLeaf = data, t.nodes[:0], Span{}
-	return t.index(node{parent: -1}, 1)
+	if size, ok = t.index(node{parent: -1}, 1); ok {
+		// The zeros that a crash leaves can join the start of one record to the end of another.
+		ok = bytes.IndexByte(data[:size], 0) < 0
+	}
+	return size, ok
 }
 
 // index adds a value, of which all but its end is filled in, and returns that end.

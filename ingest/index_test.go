@@ -43,16 +43,16 @@ func referenceIndex(text []byte) (places []string, ok bool) {
 	return places, ok
 }
 
-// mended puts an x for each byte of a string that JSON does not allow there.
+// mended puts an x for each byte of a string that JSON does not allow there, but for a zero.
 func mended(text []byte) []byte {
 	text, inside := bytes.Clone(text), false
 	for at := 0; at < len(text); at++ {
 		switch c := text[at]; {
 		case c == '"':
 			inside = !inside
-		case inside && c == '\\':
+		case inside && c == '\\' && !bytes.HasPrefix(text[at+1:], []byte{0}):
 			at += copy(text[at:], "xx") - 1
-		case inside && c < ' ':
+		case inside && c < ' ' && c != 0:
 			text[at] = 'x'
 		}
 	}

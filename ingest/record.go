@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"bytes"
+	"encoding/json/jsontext"
 	"cmp"
 	"slices"
 	"time"
@@ -74,12 +75,12 @@ func (r *Record) Skip(value Node) {
 	r.claims = append(r.claims, claim{Span: value.span(), skip: true})
 }
 
-// SkipStrings leaves out the strings that are not text, such as images.
+// SkipStrings leaves out the strings that are not text, such as images. One that is damaged may have text in it.
 func (r *Record) SkipStrings(opaque func(Node) bool) {
 	const shortest = 64
 	for i := range r.tree.nodes {
 		n, value := &r.tree.nodes[i], Node{&r.tree, int32(i)}
-		if n.end-n.start >= shortest && r.tree.data[n.start] == '"' && opaque(value) {
+		if n.end-n.start >= shortest && r.tree.data[n.start] == '"' && opaque(value) && jsontext.Value(value.raw()).IsValid(lenient...) {
 			r.Skip(value)
 		}
 	}

@@ -82,9 +82,11 @@ func (v *View) batchesOf(wants func(secretID) bool) (batches []*batch, err error
 			whole := spareBatches.Get().(*batch)
 			defer spareBatches.Put(whole)
 			whole.id, whole.file, whole.state, whole.secrets, whole.texts = b.id, b.file, b.state, b.secrets, nil
-			err := rest.decodeInto(whole)
+			if err := rest.decodeInto(whole); err != nil {
+				return err
+			}
 			*b = *whole.part(func(r *row) bool { return wanted[r.secret] })
-			return err
+			return nil
 		})
 		return nil
 	})

@@ -240,3 +240,18 @@ func TestDamageIsAnError(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestDamageIsToldOfWhenOnlyAPartOfABatchIsWanted(t *testing.T) {
+	r := newRig(t)
+	for file := range 12 {
+		observations := []classify.Observation{credential("one and the same")}
+		for i := range 1 + 50*min(11-file, 1) {
+			observations = append(observations, address(i))
+		}
+		r.add(reading(fmt.Sprint("file ", file), observations...))
+	}
+	r.sql(`UPDATE sightings SET body = substr(body, 2) WHERE id = (SELECT max(id) FROM sightings)`)
+	if _, err := r.view().Findings(detect.Credential); err == nil || !strings.Contains(err.Error(), "damaged") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"overheard/ingest"
 )
@@ -34,9 +36,13 @@ func (r *reader) openScript(it item, id string) *script {
 func (r *reader) startScript(it item, call ingest.Call, source ingest.Node) ingest.Call {
 	s := r.openScript(it, call.Input.Call)
 	s.running++
-	for _, use := range toolUse.FindAllStringSubmatch(source.Text(), -1) {
+	text := source.Text()
+	for _, use := range toolUse.FindAllStringSubmatchIndex(text, -1) {
+		if before, _ := utf8.DecodeLastRuneInString(text[:use[0]]); before == '_' || unicode.IsLetter(before) || unicode.IsDigit(before) {
+			continue // as in itertools.chain(
+		}
 		// An MCP call that is made always leaves an event.
-		if named := describe("", use[1], it.Record, ingest.Node{}); named.Input.Role != ingest.MCPCall {
+		if named := describe("", text[use[2]:use[3]], it.Record, ingest.Node{}); named.Input.Role != ingest.MCPCall {
 			s.named = append(s.named, named)
 		}
 	}
