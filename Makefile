@@ -36,8 +36,8 @@ conformance: build $(CLAUDE) $(CODEX)
 		-overheard "$(CURDIR)/bin/overheard" -claude "$(CURDIR)/$(CLAUDE)" -codex "$(CURDIR)/$(CODEX)"
 
 # CORPUS=DIR measures on those transcripts instead of generated ones. ONLY=PART,PART runs some parts. FLAGS takes -scale N and -rounds N.
-bench: build $(BETTERLEAKS)
-	go run ./bench -overheard bin/overheard -betterleaks $(BETTERLEAKS) -corpus "$(CORPUS)" -only "$(ONLY)" $(FLAGS)
+bench: build $(BETTERLEAKS) $(GITLEAKS)
+	go run ./bench -overheard bin/overheard -betterleaks $(BETTERLEAKS) -gitleaks $(GITLEAKS) -corpus "$(CORPUS)" -only "$(ONLY)" $(FLAGS)
 
 # CORPUS=DIR counts the alarms on that folder instead. FLAGS takes -seed N and -misses.
 accuracy: build $(BETTERLEAKS) $(GITLEAKS) $(TRUFFLEHOG)

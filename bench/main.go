@@ -26,6 +26,7 @@ func main() {
 	var b bench
 	flag.StringVar(&b.overheard, "overheard", "bin/overheard", "the program to time")
 	flag.StringVar(&b.betterleaks, "betterleaks", "betterleaks", "the peer")
+	flag.StringVar(&b.gitleaks, "gitleaks", "gitleaks", "the peer of the guard's hooks")
 	flag.StringVar(&b.corpus, "corpus", "", "a folder of transcripts to audit, instead of all the parts")
 	flag.Float64Var(&b.scale, "scale", 1, "multiplies the size of what is generated")
 	flag.IntVar(&b.rounds, "rounds", 3, "how often each command runs")
@@ -39,10 +40,10 @@ func main() {
 }
 
 type bench struct {
-	overheard, betterleaks string
-	corpus, scratch        string
-	scale                  float64
-	rounds                 int
+	overheard, betterleaks, gitleaks string
+	corpus, scratch                  string
+	scale                            float64
+	rounds                           int
 }
 
 type part struct {
@@ -67,7 +68,7 @@ func (b *bench) run(only, keep string) (err error) {
 		}
 	}
 	if keep == "" {
-		parts = append(parts, part{"sightings", b.sightings}, part{"triage", b.triage}, part{"reports", b.reports}, part{"merge", b.merges}, part{"scrub", b.scrubs})
+		parts = append(parts, part{"sightings", b.sightings}, part{"triage", b.triage}, part{"reports", b.reports}, part{"merge", b.merges}, part{"scrub", b.scrubs}, part{"guard", b.hooks})
 	}
 	if only != "" {
 		parts = slices.DeleteFunc(parts, func(p part) bool { return !slices.Contains(strings.Split(only, ","), p.name) })
@@ -125,12 +126,17 @@ func (b *bench) command(program string, args ...string) *exec.Cmd {
 }
 
 func (b *bench) measure(input, program string, args ...string) result {
-	var output bytes.Buffer
-	cmd := b.command(program, args...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(input), &output, &output
 	// On Linux a child starts with its parent's peak of memory, unless that is reset.
 	debug.FreeOSMemory()
 	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)
+	return b.spawn(input, program, args...)
+}
+
+// spawn is measure for when only the time counts.
+func (b *bench) spawn(input, program string, args ...string) result {
+	var output bytes.Buffer
+	cmd := b.command(program, args...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(input), &output, &output
 	start := time.Now()
 	if err := cmd.Run(); err != nil {
 		return result{err: fmt.Errorf("%s %s: %w\n%s", program, args[0], err, &output)}

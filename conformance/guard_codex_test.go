@@ -95,7 +95,6 @@ func TestOpenRouteCodexBangCommand(t *testing.T) {
 	g := guard(t, newCodex(t))
 	screen := g.Open()
 	screen.Enter("!cat .env", "DEBUG=false")
-	wantLeaked(t, screen.Enter("Go on.", "Seen.", model.Say("Seen.")), g.token)
+	wantLeaked(t, screen.Enter("Go on.", "to be rotated", model.Say("Seen.")), g.token)
 	wantSent(t, "the next turn", client.Result{Record: screen.Enter("And now?", "Noted.", model.Say("Noted."))}, rotate)
-	t.Log(screen.Text(), g.log())
 }

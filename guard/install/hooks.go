@@ -157,10 +157,11 @@ func (d *document) clear(c *client.Client, wasAdded func(name string) bool) {
 			d.drop(events, eventLevel, name)
 		}
 	}
-	if len(spots) == 0 || len(events.Members) > 0 || !wasAdded("hooks") {
-		return
+	if len(spots) > 0 && len(events.Members) == 0 && wasAdded("hooks") {
+		d.drop(d.top(), topLevel, "hooks")
 	}
-	if d.drop(d.top(), topLevel, "hooks"); c.Flat && wasAdded("version") && member(d.top(), "version") != nil {
+	// Cursor runs no hook of a file without a version, so one that was added since needs it.
+	if needsVersion := slices.ContainsFunc(spots, func(s spot) bool { return len(s.groups.Elements) > 0 }); c.Flat && wasAdded("version") && !needsVersion {
 		d.drop(d.top(), topLevel, "version")
 	}
 }

@@ -103,6 +103,9 @@ func (m Machine) Add(at *Install, program string) (changed bool, err error) {
 		if isFirst {
 			n = note{Client: at.Client.Name, WasEmpty: isEmpty, NewFile: isMissing(at.File), NewFolder: isMissing(filepath.Dir(at.File))}
 		}
+		for file, other := range r.Files { // whichever is removed last takes the folder with it
+			n.NewFolder = n.NewFolder || other.NewFolder && filepath.Dir(file) == filepath.Dir(at.File)
+		}
 		n.Client, n.Added = at.Client.Name, append(n.Added, added...)
 		r.Files[at.File] = n
 	})
@@ -136,7 +139,7 @@ func (m Machine) Remove(at Install) error {
 	}
 	// Without a note, as for a file that a colleague committed, whatever is left empty goes.
 	n, isNoted := r.Files[at.File]
-	d.clear(at.Client, func(name string) bool { return !isNoted || slices.Contains(n.Added, name) })
+	d.clear(at.Client, func(name string) bool { return !isNoted && name != "version" || slices.Contains(n.Added, name) })
 	switch isBare := len(d.top().Members) == 0; {
 	case isBare && (n.NewFile || !isNoted):
 		if err = os.Remove(at.File); n.NewFolder {
