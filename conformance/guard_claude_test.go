@@ -33,7 +33,17 @@ func TestGuardCoversClaudesOtherRoutes(t *testing.T) {
 }
 
 func TestGuardLetsClaudeChangeASecretFile(t *testing.T) {
+	changeASecretFile(t, guard(t, newClaude(t)))
+}
+
+func TestGuardWorksWhenATeamHasInstalledItToo(t *testing.T) {
 	g := guard(t, newClaude(t))
+	g.Env = append(g.Env, "PATH="+filepath.Dir(*overheardProgram)+":"+filepath.Join(g.Root, "bin")+":/usr/bin:/bin")
+	overheard(t, g.Client, []int{exitDone}, "guard", "install", "--team")
+	changeASecretFile(t, g)
+}
+
+func changeASecretFile(t *testing.T, g *guarded) {
 	edit := func(old, replacement string) model.Step {
 		return model.Call("Edit", model.Input{"file_path": g.env, "old_string": old, "new_string": replacement})
 	}
@@ -55,9 +65,9 @@ func TestGuardLetsClaudeChangeASecretFile(t *testing.T) {
 }
 
 // readAndEdit leaves a file among those that the client would read again.
-func readAndEdit(g *guarded) (path string, script []model.Step) {
-	path = g.Write("deploy.conf", "version=1\nGH_TOKEN="+g.token+"\n")
-	return path, []model.Step{
+func readAndEdit(g *guarded) []model.Step {
+	path := g.Write("deploy.conf", "version=1\nGH_TOKEN="+g.token+"\n")
+	return []model.Step{
 		g.ReadFile(path), model.Call("Edit", model.Input{"file_path": path, "old_string": "version=1", "new_string": "version=2"}),
 		model.Shell("sleep 1.1; echo changed=outside >>deploy.conf"), model.Finish("It is edited."),
 	}
@@ -71,7 +81,7 @@ func compactAndGoOn(g *guarded, session string) model.Record {
 
 func TestGuardClosesCompactionAfterAResume(t *testing.T) {
 	g := guard(t, newClaude(t))
-	_, script := readAndEdit(g)
+	script := readAndEdit(g)
 	result := g.Run(client.Turn{Prompt: "Edit it.", Script: script})
 	wantKept(t, result.Record, g.token, githubPlaceholder)
 	wantKept(t, compactAndGoOn(g, result.Session), g.token, "Edited a file.")
@@ -79,7 +89,7 @@ func TestGuardClosesCompactionAfterAResume(t *testing.T) {
 
 func TestGuardClosesCompactionAndBangCommandsOnATerminal(t *testing.T) {
 	g := guard(t, newClaude(t))
-	_, script := readAndEdit(g)
+	script := readAndEdit(g)
 	screen := g.Open()
 	wantKept(t, screen.Enter("Edit it.", "It is edited", script...), g.token, githubPlaceholder)
 	screen.Enter("/compact", "Compacted", model.Say("<summary>Edited a file.</summary>"))

@@ -112,6 +112,17 @@ func (g *guarded) log() string {
 	return string(output)
 }
 
+func (g *guarded) put(value string) (placeholder string) {
+	g.t.Helper()
+	cmd := g.Command(*overheardProgram, "guard", "put")
+	cmd.Stdin = strings.NewReader(value + "\n")
+	output, err := cmd.Output()
+	if err != nil {
+		g.t.Fatal(err)
+	}
+	return string(output)
+}
+
 // wantScrubbed waits until no file of the client's holds a value.
 func (g *guarded) wantScrubbed(value string) {
 	g.t.Helper()

@@ -37,23 +37,25 @@ type Guard struct {
 
 // Open returns the guard of a state folder, of which there may be one at a time.
 func Open(files config.Files) (*Guard, error) {
-	g := Alone(files)
-	var err error
-	if g.vault, err = vault.Open(files); err != nil {
+	v, err := vault.Open(files)
+	if err != nil {
 		return nil, err
 	}
-	g.policies.withLedger = true
-	for _, e := range g.vault.Entries() {
-		g.known.learn(e.Value, e.About, e.Exact)
-	}
+	g := newGuard(files, v.Entries())
+	g.vault, g.policies.withLedger = v, true
 	return g, nil
 }
 
 // Alone returns a guard for a sandbox in which the state cannot be changed. It leaves marks that stand for nothing.
-func Alone(files config.Files) *Guard {
+func Alone(files config.Files) *Guard { return newGuard(files, vault.Peek(files)) }
+
+func newGuard(files config.Files, entries []*vault.Entry) *Guard {
 	g := &Guard{files: files, state: statePaths(files), policies: policies{files: files}, sessions: map[string]*session{}, passes: map[string]*pass{}}
 	g.scanners.New = func() any { return new(detect.Scanner) }
 	g.chores.hurry = make(chan struct{})
+	for _, e := range entries {
+		g.known.learnEntry(*e)
+	}
 	return g
 }
 

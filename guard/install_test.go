@@ -45,14 +45,14 @@ func TestInstallMergesAndUninstallLeavesEveryByte(t *testing.T) {
 
 func TestUninstallKeepsWhatWasAddedSinceAndDropsTheValues(t *testing.T) {
 	u := newUser(t)
-	path, real := filepath.Join(u.home, ".claude/settings.json"), u.write("../dotfiles/claude.json", "{}\n")
+	path, target := filepath.Join(u.home, ".claude/settings.json"), u.write("../dotfiles/claude.json", "{}\n")
 	check(os.MkdirAll(filepath.Dir(path), 0o700))
-	check(os.Symlink(real, path))
+	check(os.Symlink(target, path))
 	want(t, u.overheard(0, "guard", "install"), "Claude Code")
 	u.session("claude", "a").placeholder()
-	u.write(real, strings.Replace(u.read(real), "{", `{"model": "opus",`, 1))
+	u.write(target, strings.Replace(u.read(target), "{", `{"model": "opus",`, 1))
 	u.overheard(0, "guard", "uninstall")
-	if _, err := os.Stat(filepath.Join(u.state, "vault")); err == nil || strings.Join(strings.Fields(u.read(path)), "") != `{"model":"opus"}` || must(os.Readlink(path)) != real {
+	if _, err := os.Stat(filepath.Join(u.state, "vault")); err == nil || strings.Join(strings.Fields(u.read(path)), "") != `{"model":"opus"}` || must(os.Readlink(path)) != target {
 		t.Errorf("the vault stays, or the settings are %q", u.read(path))
 	}
 }

@@ -63,6 +63,13 @@ func (k *known) learn(value secret.Value, about vault.About, exact bool) (isNew 
 	return isNew
 }
 
+// learnEntry takes the value in both of the forms that may come back.
+func (k *known) learnEntry(e vault.Entry) {
+	if k.learn(e.Value, e.About, e.Exact); e.Exact {
+		k.learn(secret.New(asArgument(e)), e.About, true)
+	}
+}
+
 func (k *known) searches() (distinctive, exact *detect.Known, exactValues []secret.Value) {
 	k.lock.Lock()
 	defer k.lock.Unlock()

@@ -18,12 +18,12 @@ func TestOutputKeepsItsShape(t *testing.T) {
 	s, password, key := u.session("claude", "a"), u.Password(), u.PrivateKey()
 	lines := strings.Split(strings.TrimSpace(key), "\n")
 	for before, after := range map[string]string{
-		`{"stdout":"a\n` + u.token + `\n","stderr":"","interrupted":false}`:               `{"stdout":"a\nX\n","stderr":"","interrupted":false}`,
-		`{"env":[{"name":"DB_PASSWORD","value":"` + password + `"}],"n":1e2}`:             `{"env":[{"name":"DB_PASSWORD","value":"X"}],"n":1e2}`,
-		`[{"type":"text","text":` + quote(`{"api_key":"`+u.Alnum(30)+`"}`) + `}]`:         `[{"type":"text","text":"{\"api_key\":\"X\"}"}]`,
-		`{"` + u.token + `":"a name \ud83d"}`:                                             "{\"X\":\"a name \ufffd\"}",
-		quote(key):                                                                        quote(lines[0] + "\nX\n" + lines[len(lines)-1]),
-		quote("bare " + password + ", and DB_PASSWORD=" + password):                       `"bare X, and DB_PASSWORD=X"`,
+		`{"stdout":"a\n` + u.token + `\n","stderr":"","interrupted":false}`:            `{"stdout":"a\nX\n","stderr":"","interrupted":false}`,
+		`{"env":[{"name":"DB_PASSWORD","value":"` + password + `"}],"n":1e2}`:          `{"env":[{"name":"DB_PASSWORD","value":"X"}],"n":1e2}`,
+		`[{"type":"text","text":` + quote(`{"api_key":"`+u.Alnum(30)+`"}`) + `}]`:      `[{"type":"text","text":"{\"api_key\":\"X\"}"}]`,
+		`{"` + u.token + `":"a name \ud83d"}`:                                          "{\"X\":\"a name \ufffd\"}",
+		quote(key):                                                                     quote(lines[0] + "\nX\n" + lines[len(lines)-1]),
+		quote("bare " + password + ", and DB_PASSWORD=" + password):                    `"bare X, and DB_PASSWORD=X"`,
 		quote("k: " + base64.StdEncoding.EncodeToString([]byte(u.NpmToken())) + "\nb"): `"k: X\nb"`,
 	} {
 		if got := placeholder.ReplaceAllString(string(s.result("Bash", before).Specific.Output), "X"); got != after {

@@ -69,11 +69,11 @@ func (c *Call) admit() error {
 func (c *Call) use(entries []vault.Entry, detail string) error {
 	var values Values
 	for _, e := range entries {
-		if _, err := c.vault.Use(c.Session, e.Placeholder, c.policy.Life()); err != nil {
+		e, err := c.vault.Use(c.Session, e.Placeholder, c.policy.Life())
+		if err != nil {
 			return err
 		}
-		c.known.learn(e.Value, e.About, true)
-		c.known.learn(secret.New(asArgument(e)), e.About, true)
+		c.known.learnEntry(e)
 		values = append(values, e.About)
 	}
 	c.Log(logbook.Used, detail, values)

@@ -2,8 +2,8 @@ package ingest
 
 import (
 	"bytes"
-	"encoding/json/jsontext"
 	"cmp"
+	"encoding/json/jsontext"
 	"slices"
 	"time"
 

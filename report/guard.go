@@ -138,7 +138,8 @@ func (w *Weekly) SetGuard(since time.Time) {
 	for _, f := range w.whole.findings {
 		if f.Kind != detect.Credential || f.Standing() != classify.Counted {
 			continue
-		} else if f.FirstSeen.Before(since) {
+		}
+		if f.FirstSeen.Before(since) {
 			w.Guard.Before.ByChannel[f.Channel]++
 		} else {
 			w.Guard.After.ByChannel[f.Channel]++

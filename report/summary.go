@@ -35,7 +35,7 @@ func (r *Report) print(p *page) {
 		if toCheck > 0 {
 			next = append(next, "triage", "check the unreviewed hits")
 		}
-		p.hints(append(next, "report --format html", "all of this as a page, to pass on")...)
+		p.hints(append(next, "guard install", "keep the next ones from the model", "report --format html", "all of this as a page, to pass on")...)
 	} else {
 		p.hints("check", "ask whether a value that you know was ever seen",
 			"list --all", "every finding, addresses included")

@@ -80,6 +80,8 @@ func (o openAI) item(step Step) string {
 		return codeModeCall(fmt.Sprintf("text((await tools.exec_command(%s)).output);", encode(Input{"cmd": step.text})))
 	case call:
 		return codeModeCall(fmt.Sprintf("text(await tools.%s(%s));", step.text, step.input))
+	case direct:
+		return fmt.Sprintf(`{"type":"function_call","id":%q,"call_id":%q,"namespace":"collaboration","name":%q,"arguments":%s}`, newID("fc"), newID("call"), step.text, encode(step.input))
 	case code:
 		return codeModeCall(step.text)
 	default:

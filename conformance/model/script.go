@@ -8,10 +8,11 @@ import "regexp"
 // script up to and including the next tool call. In a step, <<GITHUB>> stands for
 // the last placeholder of that kind that the model was sent.
 type Step struct {
-	action action
-	text   string
-	input  string // JSON
-	gate   *Gate
+	action   action
+	text     string
+	input    string // JSON
+	gate     *Gate
+	isChilds bool
 }
 
 type action int
@@ -24,6 +25,7 @@ const (
 	wait
 	finish
 	code
+	direct
 )
 
 // Input holds a tool's arguments.
@@ -51,10 +53,21 @@ func Finish(text string) Step { return Step{action: finish, text: text} }
 // Code runs JavaScript in Codex's code mode.
 func Code(source string) Step { return Step{action: code, text: source} }
 
+// Collaborate calls one of Codex's tools for subagents, which are not in code mode.
+func Collaborate(tool, json string) Step { return Step{action: direct, text: tool, input: json} }
+
+// ByChild marks a step as that of a subagent of Codex, which runs beside its parent.
+func (s Step) ByChild() Step {
+	s.isChilds = true
+	return s
+}
+
 // WaitAt keeps the client waiting for its response until the gate is opened.
 func WaitAt(gate *Gate) Step { return Step{action: wait, gate: gate} }
 
-func (s Step) callsTool() bool { return s.action == shell || s.action == call || s.action == code }
+func (s Step) callsTool() bool {
+	return s.action == shell || s.action == call || s.action == code || s.action == direct
+}
 
 func (s Step) endsResponse() bool { return s.callsTool() || s.action == finish }
 

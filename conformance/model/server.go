@@ -12,7 +12,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"slices"
 	"sync"
 	"testing"
 )
@@ -83,7 +82,7 @@ func (s *Server) respond(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 		return
 	}
-	steps, err := s.next(body)
+	steps, err := s.next(body, r.Header.Get("x-openai-subagent") == "collab_spawn")
 	if err != nil {
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(http.StatusBadRequest)
@@ -102,7 +101,7 @@ func (s *Server) keep(body []byte) {
 }
 
 // next takes the steps of one response off the script.
-func (s *Server) next(body []byte) ([]Step, error) {
+func (s *Server) next(body []byte, isChilds bool) ([]Step, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	aside, err := s.api.accept(body)
@@ -110,18 +109,17 @@ func (s *Server) next(body []byte) ([]Step, error) {
 		s.record.Refusals = append(s.record.Refusals, err)
 		return nil, err
 	}
-	if aside || len(s.script) == 0 {
+	var steps, rest []Step
+	for _, step := range s.script {
+		if aside || step.isChilds != isChilds || len(steps) > 0 && steps[len(steps)-1].endsResponse() {
+			rest = append(rest, step)
+		} else {
+			steps = append(steps, step.filled(body))
+		}
+	}
+	if s.script = rest; len(steps) == 0 {
 		return []Step{Say(`{"title":"Routine work"}`)}, nil
 	}
-	end := len(s.script)
-	if i := slices.IndexFunc(s.script, Step.endsResponse); i >= 0 {
-		end = i + 1
-	}
-	steps := slices.Clone(s.script[:end])
-	for i := range steps {
-		steps[i] = steps[i].filled(body)
-	}
-	s.script = s.script[end:]
 	return steps, nil
 }
 

@@ -59,7 +59,7 @@ func beforeFile(c *guard.Call, p *client.Payload, arguments client.Arguments) (s
 	switch {
 	case f.TooLong && !strings.HasSuffix(f.Path, ".pdf"):
 		return s, c.Refuse("a file too large to check", "The file is larger than 64 MiB, which is too large to check beforehand. "+useShell)
-	case len(f.Values) == 0 && !hasPlaceholder && !(f.Secret && (f.Exists || p.Tool != "Read")):
+	case len(f.Values) == 0 && !hasPlaceholder && (!f.Secret || !f.Exists && p.Tool == "Read"):
 		return s, nil
 	case f.Converted || f.Exists && f.Text == nil && f.Size > 0 || strings.HasPrefix(f.Path, "/proc/") || p.Tool == "NotebookEdit":
 		return s, c.Refuse("a secret file that has no stand-in", "This tool cannot be kept from the file's secrets. "+useShell)

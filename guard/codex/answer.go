@@ -43,10 +43,10 @@ func answer(r client.Request) (wire.Answer, error) {
 
 func before(c *guard.Call, p *client.Payload) (input []byte, err error) {
 	arguments := p.Arguments()
-	switch command := arguments.Text("command"); {
-	case p.Tool == "apply_patch":
+	switch command := arguments.Text("command"); p.Tool {
+	case "apply_patch":
 		return nil, c.CheckPatch(command, c.Path("."))
-	case p.Tool == "Bash":
+	case "Bash":
 		script, err := c.CheckScript(command, guard.SeesEnd)
 		if err == nil && guard.HasPlaceholder(command) {
 			err = checkRules(c, script)

@@ -35,7 +35,7 @@ var Client = &client.Client{
 	Open: []string{
 		"what a command prints while it is still running, and input sent to it",
 		"the middle of an output above 40 KB, if a script asks for all of it",
-		"an MCP reply that is an error, and the result of a patch that fails",
+		"an MCP reply that is an error",
 		"! commands and AGENTS.md",
 	},
 }

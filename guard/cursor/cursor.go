@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json/jsontext"
 	"encoding/json/v2"
+	"slices"
 	"strings"
 
 	"overheard/guard"
@@ -122,7 +123,7 @@ func checkRead(c *guard.Call, path, content string) error {
 		return err
 	}
 	f := c.Inspect(path, guard.LargestFile)
-	if values := append(f.Values, c.ValuesIn(f, content)...); f.Secret || len(values) > 0 {
+	if values := slices.Concat(f.Values, c.ValuesIn(f, content)); f.Secret || len(values) > 0 {
 		return c.Refuse("a read of "+c.Mask(f.Path), "The file holds secrets, and Cursor's hooks cannot redact it. "+guard.UseWithoutSeeing, values...)
 	}
 	return nil

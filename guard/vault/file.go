@@ -46,15 +46,31 @@ func keyPath(files config.Files) string { return filepath.Join(files.Guard, "vau
 
 // Open reads the user's vault. One process at a time may have it open.
 func Open(files config.Files) (*Vault, error) {
+	if err := errors.Join(makeKey(keyPath(files)), os.MkdirAll(filepath.Dir(files.Vault), 0o700)); err != nil {
+		return nil, err
+	}
+	v, err := read(files)
+	if err != nil {
+		return nil, err
+	}
+	return v, v.Prune()
+}
+
+// Peek returns the entries as they are now, or none if they cannot be read, and changes nothing.
+func Peek(files config.Files) []*Entry {
+	if v, err := read(files); err == nil {
+		return v.Entries()
+	}
+	return nil
+}
+
+func read(files config.Files) (*Vault, error) {
 	sealer, err := loadKey(keyPath(files))
 	if err != nil {
 		return nil, err
 	}
 	text, err := os.ReadFile(files.Vault)
-	if errors.Is(err, fs.ErrNotExist) {
-		err = os.MkdirAll(filepath.Dir(files.Vault), 0o700)
-	}
-	if err != nil {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	v := &Vault{file: &file{path: files.Vault, sealer: sealer}}
@@ -65,7 +81,7 @@ func Open(files config.Files) (*Vault, error) {
 			v.index(e)
 		}
 	}
-	return v, v.Prune()
+	return v, nil
 }
 
 // Expire deletes a vault that nothing has renewed for as long as its values live.
@@ -80,17 +96,19 @@ func Destroy(files config.Files) error {
 	return errors.Join(os.RemoveAll(files.Vault), os.RemoveAll(keyPath(files)))
 }
 
-func loadKey(path string) (cipher.AEAD, error) {
+func makeKey(path string) error {
 	const size = 32
-	key, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && len(key) != size {
-		key = make([]byte, size)
-		_, _ = rand.Read(key) // never fails
-		err = private.Write(path, func(w io.Writer) error {
-			_, err := w.Write(key)
-			return err
-		})
+	if info, err := os.Stat(path); err == nil && info.Size() == size {
+		return nil
 	}
+	return private.Write(path, func(w io.Writer) error {
+		_, err := io.CopyN(w, rand.Reader, size)
+		return err
+	})
+}
+
+func loadKey(path string) (cipher.AEAD, error) {
+	key, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
