@@ -45,7 +45,7 @@ const (
 // Describe describes a credential.
 func Describe(value secret.Value) Description {
 	text := value.Reveal()
-	d := Description{Length: utf8.RuneCountInString(text), Chars: charsOf(text), Form: WordLike}
+	d := Description{Length: utf8.RuneCountInString(text), Chars: CharsOf(text), Form: WordLike}
 	switch {
 	case IsDefault(value), isCommonPassword(text):
 		d.Form = Default
@@ -62,7 +62,8 @@ func Describe(value secret.Value) Description {
 	return d
 }
 
-func charsOf(text string) (chars Chars) {
+// CharsOf returns the kinds of character in a text.
+func CharsOf(text string) (chars Chars) {
 	const shortestHex = 16
 	if len(text) >= shortestHex && hexDigit.only(text) && hasLetter(text) {
 		return Hex

@@ -29,6 +29,9 @@ var (
 	forTests = regexp.MustCompile(`^([a-z]+[_-])*(test|testing|mock|stub|valid|expired|wrong|bad|some|other|new|old)([_-][a-z]+)*[_-](key|token|secret|password)([_-]?\d+|[_-][a-z]+)?$`)
 )
 
+// IsPlaceholder reports whether a value only stands in for one.
+func IsPlaceholder(value secret.Value) bool { return isPlaceholder(value.Reveal()) }
+
 // isPlaceholder reports whether a text only stands in for a value.
 func isPlaceholder(value string) bool {
 	lower := strings.ToLower(value)

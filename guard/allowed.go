@@ -11,6 +11,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"overheard/classify"
+	"overheard/guard/project"
 	"overheard/internal/config"
 	"overheard/internal/private"
 )
@@ -20,6 +21,27 @@ type Allowed struct {
 	// Paths are absolute, with forward slashes. Each is a file, a folder or a pattern.
 	Paths        []string               `toml:"paths"`
 	Fingerprints []classify.Fingerprint `toml:"fingerprints"`
+	// Accepted has, by project, the keys of those of its exemptions that the user has seen.
+	Accepted map[string][]string `toml:"accepted,omitempty"`
+}
+
+// HasAccepted reports whether an exemption applies to the guard.
+func (a Allowed) HasAccepted(f *project.File, e project.Exemption) bool {
+	return slices.Contains(a.Accepted[f.Root], e.Key())
+}
+
+// Accept makes one apply, and forgets those that the file no longer has.
+func (a *Allowed) Accept(f *project.File, accepted ...project.Exemption) {
+	var keys []string
+	for _, e := range f.Allow {
+		if a.HasAccepted(f, e) || slices.ContainsFunc(accepted, func(other project.Exemption) bool { return other.Key() == e.Key() }) {
+			keys = append(keys, e.Key())
+		}
+	}
+	if a.Accepted == nil {
+		a.Accepted = map[string][]string{}
+	}
+	a.Accepted[f.Root] = keys
 }
 
 // ReadAllowed reads the list. A missing file has none.

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -180,11 +181,13 @@ func (c *Call) checkCommit(command *shell.Command, earlier []*shell.Command) err
 	var found []string
 	var values Values
 	err := git.EachCommitted(c.Context, commit, before, c.Env, func(change git.Change) {
-		if added := c.added(change.Before, change.After); len(added) > 0 && !c.policy.allowed.covers(Resolve(change.Path)) {
+		if added := c.added(change.Before, change.After); len(added) > 0 && !c.IsAllowed(Resolve(change.Path)) {
 			found, values = append(found, c.Mask(change.Name)), append(values, added...)
 		}
 	})
-	if err != nil || len(found) == 0 {
+	if errors.Is(err, git.ErrNoRepository) { // so the commit will fail
+		return nil
+	} else if err != nil || len(found) == 0 {
 		return err
 	}
 	files := strings.Join(found[:min(len(found), 5)], ", ")

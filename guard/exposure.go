@@ -12,13 +12,12 @@ import (
 )
 
 var (
-	// bareSecrets matches the commands that print a value with nothing to recognise it by.
-	bareSecrets = regexp.MustCompile(`^(op (.* )?(read|item get|document get|inject)|vault (.* )?(kv get|read|print token|token create)|infisical (.* )?(secrets|export)|doppler (.* )?secrets` +
-		`|(kubectl|oc) (.* )?get (.* )?secrets?\b.* (-o|--output|--template)\S*|(kubectl|oc) (.* )?(-o|--output)\S* (.* )?get (.* )?secrets?\S*|(kubectl|oc) (.* )?config view (.* )?--raw` +
+	// bareSecrets matches the commands, beside those that can be shadowed, that print a value with nothing to recognise it by.
+	bareSecrets = regexp.MustCompile(`^((kubectl|oc) (.* )?get (.* )?secrets?\b.* (-o|--output|--template)\S*|(kubectl|oc) (.* )?(-o|--output)\S* (.* )?get (.* )?secrets?\S*|(kubectl|oc) (.* )?config view (.* )?--raw` +
 		`|aws (.* )?(get-secret-value|get-login-password|configure get \S*(secret|token)\S*|get-parameters?\S* (.* )?--with-decryption)|gcloud (.* )?(secrets versions access|print-(access|identity)-token)` +
 		`|az (.* )?keyvault secret (show|download)|security (find-\w+-password (.* )?-[wg]|dump-keychain)|(pass|gopass) show|bw get|secret-tool lookup|heroku (config:get|auth:token))( |$)`)
 	// changesSecrets matches those of their subcommands that print none.
-	changesSecrets = regexp.MustCompile(` (secrets (set|delete|folders|upload)|--only-names|--help|-h|(-o|--output)[= ]?(name|wide))( |$)`)
+	changesSecrets = regexp.MustCompile(` (--help|-h|(-o|--output)[= ]?(name|wide))( |$)`)
 	// namedSecrets matches those whose output the rules would recognise.
 	namedSecrets = regexp.MustCompile(`^((env|set|export|declare|typeset)( -[-px0]+)?$|printenv( -0)?$|gh auth (token|status (.* )?(-t|--show-token))|glab auth status (.* )?(-t|--show-token)` +
 		`|aws (.* )?(export-credentials|get-session-token|assume-role)|az (.* )?get-access-token|git credential fill|docker (container )?inspect \S+$|docker[ -]compose (.* )?config$|heroku config|sops (.* )?(-d|--decrypt|decrypt))`)
@@ -40,6 +39,8 @@ type fileReader struct {
 	*Call
 	files  map[string]*File
 	budget int64
+	// protected is such a file that the last command would print.
+	protected *File
 }
 
 func (r *fileReader) read(path string) *File {
@@ -55,15 +56,22 @@ func (r *fileReader) checkExposure(command *shell.Command, script []*shell.Comma
 	line := strings.Join(append([]string{command.Name}, command.Args...), " ")
 	// With no second chance, even output that goes elsewhere first is too close to being shown.
 	isShown := command.Shown || sight == SeesNothing
-	if isShown && bareSecrets.MatchString(line) && !changesSecrets.MatchString(line) {
+	if isShown && (r.policy.managers.Prints(command.Name, command.Args) || bareSecrets.MatchString(line) && !changesSecrets.MatchString(line)) {
 		instead := fmt.Sprintf("Hand its output straight to the program that needs it, as in: NAME=$(%s ...) PROGRAM", command.Name)
 		if sight == SeesNothing {
 			instead = "Have the secrets manager start the program that needs it, as 'op run' and 'infisical run' do, or ask the user to run this."
 		}
 		return r.Refuse(command.Name+" prints secrets", "This "+command.Name+" command prints a secret in a form that cannot be redacted. "+instead)
 	}
+	if search, ok := searchOf(command); ok && sight == SeesNothing {
+		if err := r.CheckSearch(search); err != nil {
+			return err
+		}
+	}
 	what, isLarge := r.secretIn(command, line)
 	switch {
+	case r.protected != nil && isShown:
+		return r.CheckProtected(r.protected)
 	case what == "" || sight == SeesAll || !isShown:
 		return nil
 	case sight == SeesNothing:
@@ -90,13 +98,16 @@ func (r *fileReader) secretIn(command *shell.Command, line string) (what string,
 		(command.Name != "sed" || !command.HasOption("-i", "--in-place"))
 	if scripting.MatchString(command.Name) && (command.HasOption("-c", "-e", "-p") || command.Input != "") {
 		for _, word := range quotedWord.FindAllStringSubmatch(line+command.Input, -1) {
-			if IsSecretFile(word[1]) {
+			if IsSecretFile(word[1]) || r.isProtected(command.Path(word[1])) {
 				paths, prints = append(paths, command.Path(word[1])), true
 			}
 		}
 	}
+	r.protected = nil
 	for _, path := range paths {
-		if f := r.read(path); prints && (len(f.Values) > 0 || f.Secret && (f.Exists || command.Name == "cat")) {
+		if f := r.read(path); prints && f.Protected {
+			r.protected = f
+		} else if prints && (len(f.Values) > 0 || f.Secret && (f.Exists || command.Name == "cat")) {
 			what, isLarge = "secrets from "+r.Mask(path), isLarge || command.Name == "cat" && (f.TooLong || len(f.Text) > long)
 		}
 	}

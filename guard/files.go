@@ -12,7 +12,9 @@ import (
 
 	"overheard/detect"
 	"overheard/guard/logbook"
+	"overheard/guard/project"
 	"overheard/guard/vault"
+	"overheard/guard/wire"
 	"overheard/internal/config"
 	"overheard/internal/git"
 	"overheard/internal/secret"
@@ -55,7 +57,9 @@ type File struct {
 	Converted bool
 	// Secret says that its name is a secret file's. An allowed file is never one, and has no Values.
 	Secret bool
-	Values Values
+	// Protected says that the project keeps it from being read at all.
+	Protected bool
+	Values    Values
 
 	hits []hit
 }
@@ -63,8 +67,9 @@ type File struct {
 // Inspect reads a file of up to some size, and learns its values: a command may print them without their names.
 func (c *Call) Inspect(given string, largest int64) *File {
 	f := &File{Path: c.Path(given)}
-	isAllowed := c.policy.allowed.covers(f.Path)
-	f.Secret = !isAllowed && (IsSecretFile(given) || IsSecretFile(f.Path))
+	isAllowed := c.IsAllowed(f.Path)
+	f.Protected = !isAllowed && c.isProtected(f.Path)
+	f.Secret = f.Protected || !isAllowed && (IsSecretFile(given) || IsSecretFile(f.Path))
 	info, err := os.Stat(f.Path)
 	if f.Exists = err == nil && info.Mode().IsRegular(); !f.Exists || info.Size() == 0 { // reading one in /proc might never end
 		return f
@@ -90,13 +95,15 @@ func (c *Call) Inspect(given string, largest int64) *File {
 		}
 		f.hits = nil
 	}
-	f.Values = valuesOf(f.hits)
+	if f.Values = valuesOf(f.hits); len(f.Values) > 0 && c.vault != nil && isWithin(f.Path, c.Dir) {
+		_ = c.List(f.Path) // a command that names the file is checked without the list
+	}
 	return f
 }
 
 // ValuesIn returns those in text that a client gives as a file's, which may not have been saved.
 func (c *Call) ValuesIn(f *File, text string) Values {
-	if text == string(f.Text) || c.policy.allowed.covers(f.Path) {
+	if text == string(f.Text) || c.IsAllowed(f.Path) {
 		return nil
 	}
 	return valuesOf(c.find([]byte(text), []byte(text)))
@@ -148,6 +155,9 @@ func (c *Call) CheckWrite(f *File, text string) error {
 	if err := c.CheckPath(f.Path); err != nil {
 		return err
 	}
+	if filepath.Base(f.Path) == project.Name {
+		return c.Refuse("a change to "+project.Name, "Only the user may change what the guard protects. Tell them what you need and why.")
+	}
 	isNew := func(mark string) bool { return !bytes.Contains(f.Text, []byte(mark)) }
 	if slices.ContainsFunc(scrubMark.FindAllString(text, -1), isNew) || len(f.hits) > 0 && slices.ContainsFunc(shortMark.FindAllString(text, -1), isNew) {
 		return c.Refuse("a scrub marker in "+c.Mask(f.Path), "The text holds a REDACTED marker, which stands for no value and would be written as it is. "+
@@ -170,7 +180,7 @@ func (c *Call) CheckWrite(f *File, text string) error {
 		}
 	}
 	added = append(added, c.added(f.Text, []byte(text))...)
-	if len(added) == 0 || f.Secret || c.policy.allowed.covers(f.Path) || git.Ignores(c.Context, f.Path, c.Env) {
+	if len(added) == 0 || f.Secret || c.IsAllowed(f.Path) || git.Ignores(c.Context, f.Path, c.Env) {
 		return nil
 	}
 	return c.Refuse("a credential in "+c.Mask(f.Path), fmt.Sprintf("It would write a credential into a source file: %v. "+
@@ -189,16 +199,23 @@ func (c *Call) added(before, after []byte) Values {
 	}))
 }
 
+// IsState reports whether a path, with its links resolved, is within overheard's own state.
+func (c *Call) IsState(path string) bool {
+	return slices.ContainsFunc(c.guard.state, func(kept keptPath) bool {
+		if kept.whole {
+			return strings.HasPrefix(path, kept.path) && (isWithin(path, kept.path) || slices.Contains([]string{"-wal", "-shm"}, path[len(kept.path):]))
+		}
+		return path == kept.path && !isWithin(c.Dir, path)
+	})
+}
+
 // CheckPath refuses a path within overheard's own state.
 func (c *Call) CheckPath(given string) error {
-	path := c.Path(given)
-	for _, kept := range c.guard.state {
-		if isWithin(path, kept.path) && (kept.whole || path == kept.path && !isWithin(c.Path("."), path)) || kept.whole && strings.HasPrefix(path, kept.path+"-") {
-			return c.Refuse("overheard's state", "That path is overheard's own state, which holds its keys and settings, and is for the user alone. "+
-				"For what overheard has found, run: overheard list")
-		}
+	if !c.IsState(c.Path(given)) {
+		return nil
 	}
-	return nil
+	return c.Refuse("overheard's state", "That path is overheard's own state, which holds its keys and settings, and is for the user alone. "+
+		"For what overheard has found, run: overheard list")
 }
 
 type keptPath struct {
@@ -213,13 +230,16 @@ func statePaths(files config.Files) (kept []keptPath) {
 	return kept
 }
 
-// CheckInput refuses the arguments of any tool if one of them is a path within overheard's own state.
+// CheckInput refuses the arguments of any tool if one of them is a protected path, or one within overheard's own state.
 func (c *Call) CheckInput(input []byte) error {
 	const longestPath = 4096
+	if strings.HasPrefix(c.Tool, "mcp__"+wire.Program+"__") { // it checks for itself, and may list the names in a protected file
+		return nil
+	}
 	_, plain, err := scalarsOf(input)
 	for line := range bytes.SplitSeq(plain, []byte("\n")) {
 		if path := strings.TrimPrefix(string(line), "file://"); err == nil && len(path) < longestPath && strings.Contains(path, "/") && !strings.Contains(path, "://") {
-			err = c.CheckPath(path)
+			err = cmp.Or(c.CheckPath(path), c.CheckProtected(c.Inspect(path, 0)))
 		}
 	}
 	return err

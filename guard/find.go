@@ -30,7 +30,7 @@ func (c *Call) match(text []byte) (hits []hit) {
 	matches := c.scanner.Scan(secret.View(text))
 	if exact != nil {
 		for _, at := range c.scanner.Find(secret.View(text), exact) {
-			matches = append(matches, detect.Match{Start: at.Start, End: at.End, Value: exactValues[at.Index], Kind: detect.Credential, Bare: true})
+			matches = append(matches, detect.Match{Start: at.Start, End: at.End, Value: exactValues[at.Index], Kind: detect.Credential, Tier: detect.Context, Bare: true})
 		}
 		slices.SortStableFunc(matches, func(a, b detect.Match) int { return cmp.Or(a.Start-b.Start, b.End-a.End) })
 	}
@@ -47,13 +47,18 @@ func (c *Call) match(text []byte) (hits []hit) {
 	return hits
 }
 
-// find returns the hits in a text. plain is the same text without a layer of escapes, if it has one.
-func (c *Call) find(text, plain []byte) []hit {
+// learnFindings looks for the audits' findings, which are known only by their hashes.
+func (c *Call) learnFindings(plain []byte) {
 	if c.policy.ledger != nil {
 		for _, value := range c.policy.ledger.FindIn(secret.View(plain)) {
 			c.known.learn(value, vault.About{Kind: detect.Credential, Type: detect.TypeKnown}, !detect.IsDistinctive(value))
 		}
 	}
+}
+
+// find returns the hits in a text. plain is the same text without a layer of escapes, if it has one.
+func (c *Call) find(text, plain []byte) []hit {
+	c.learnFindings(plain)
 	hits, hasLearnt := c.judge(text, c.match(text)), false
 	for i := range hits {
 		hasLearnt = c.known.learn(hits[i].Value, hits[i].about, false) || hasLearnt
@@ -79,7 +84,7 @@ func (c *Call) judge(text []byte, hits []hit) []hit {
 }
 
 func (c *Call) isExempt(value secret.Value, kind detect.Kind) bool {
-	if c.policy.ledger != nil && c.policy.ledger.IsDismissed(value) ||
+	if c.policy.ledger != nil && c.policy.ledger.IsDismissed(value) || c.isAllowedByDigest(value) ||
 		len(c.policy.allowed.Fingerprints) > 0 && slices.Contains(c.policy.allowed.Fingerprints, c.policy.fingerprint(value, kind)) {
 		return true
 	}

@@ -3,6 +3,7 @@
 package guard
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -13,6 +14,7 @@ import (
 	"overheard/classify"
 	"overheard/detect"
 	"overheard/guard/logbook"
+	"overheard/guard/project"
 	"overheard/guard/vault"
 	"overheard/guard/wire"
 	"overheard/internal/config"
@@ -27,6 +29,7 @@ type Guard struct {
 	policies policies
 	vault    *vault.Vault // nil for a guard that is alone
 	known    known
+	projects projectFiles
 	scanners sync.Pool
 	chores   chores
 
@@ -49,10 +52,17 @@ func Open(files config.Files) (*Guard, error) {
 // Alone returns a guard for a sandbox in which the state cannot be changed. It leaves marks that stand for nothing.
 func Alone(files config.Files) *Guard { return newGuard(files, vault.Peek(files)) }
 
+// Reader returns a guard that knows what the audits have found, and only looks.
+func Reader(files config.Files) *Guard {
+	g := Alone(files)
+	g.policies.withLedger = true
+	return g
+}
+
 func newGuard(files config.Files, entries []*vault.Entry) *Guard {
 	g := &Guard{files: files, state: statePaths(files), policies: policies{files: files}, sessions: map[string]*session{}, passes: map[string]*pass{}}
 	g.scanners.New = func() any { return new(detect.Scanner) }
-	g.chores.hurry = make(chan struct{})
+	g.chores.hurry, g.projects.files = make(chan struct{}), map[string]stampedFile{}
 	for _, e := range entries {
 		g.known.learnEntry(*e)
 	}
@@ -82,6 +92,7 @@ type Origin struct {
 	Dir         string
 	Env         Environment
 	Transcript  string
+	Projects    Trust
 	// Copies returns the files and folders in which the client may keep what it was given.
 	Copies func() []string
 }
@@ -110,6 +121,9 @@ type Call struct {
 	session *session
 	vault   *vault.Vault
 	known   *known
+
+	projects map[string][]*project.File // by folder
+	failure  error
 }
 
 // rehearsal starts the name of a made-up session, of which nothing is kept.
@@ -123,17 +137,24 @@ func (c *Call) IsRehearsal() bool { return strings.HasPrefix(c.Session, rehearsa
 
 // Do runs some work under the settings as they are now.
 func (g *Guard) Do(ctx context.Context, origin Origin, work func(*Call) error) error {
-	c := &Call{Origin: origin, Context: ctx, guard: g, scanner: g.scanners.Get().(*detect.Scanner), vault: g.vault, known: &g.known}
+	c := &Call{Origin: origin, Context: ctx, guard: g, scanner: g.scanners.Get().(*detect.Scanner), vault: g.vault, known: &g.known, projects: map[string][]*project.File{}}
 	if c.IsRehearsal() {
 		c.vault, c.known, c.session = new(vault.Vault), new(known), newSession()
 	} else {
 		c.session = g.sessionOf(origin.Session)
 	}
+	c.session.Lock()
+	if origin.Dir != "" { // a shell's filter does not tell it
+		c.session.dir = Resolve(origin.Dir)
+	}
+	c.Dir = c.session.dir
+	c.session.Unlock()
 	var err error
 	if c.policy, err = g.policies.current(); err == nil {
 		c.scanner.Custom = c.policy.rules
 		c.learnEnvironment()
 		err = work(c)
+		err = cmp.Or(c.failure, err)
 	}
 	if err != nil {
 		c.Log(logbook.Failed, err.Error(), nil)
@@ -172,6 +193,9 @@ func (c *Call) Seal(texts ...string) []byte {
 // Mask makes a name or a path safe to show.
 func (c *Call) Mask(name string) string { return c.scanner.Mask(secret.Of(c.hide(name))) }
 
+// MaskPath masks less, so that the file can still be found.
+func (c *Call) MaskPath(path string) string { return c.scanner.MaskMatches(secret.Of(c.hide(path))) }
+
 // hide masks every value that the rules match or the guard knows.
 func (c *Call) hide(text string) string {
 	return string(replaced([]byte(text), c.match([]byte(text)), func(*hit) string { return secret.Mask }))
@@ -180,6 +204,7 @@ func (c *Call) hide(text string) string {
 // A session is what the guard remembers of one while it runs.
 type session struct {
 	sync.Mutex
+	dir  string
 	uses []time.Time
 	// exempt are the values of the allowed files that its commands have named.
 	exempt      map[string]bool

@@ -9,6 +9,7 @@ import (
 	"overheard/audit"
 	"overheard/classify"
 	"overheard/detect"
+	"overheard/guard/shadow"
 	"overheard/internal/config"
 	"overheard/internal/secret"
 	"overheard/internal/sqlite"
@@ -18,9 +19,10 @@ import (
 // A policy is all that the user has said and the audits have found. It does not change.
 type policy struct {
 	config.Guard
-	rules   *detect.Custom
-	allowed Allowed
-	ledger  *store.Ledger // nil for a guard that is alone
+	rules    *detect.Custom
+	managers shadow.Managers
+	allowed  Allowed
+	ledger   *store.Ledger // nil for a guard that is alone
 }
 
 func (p *policy) fingerprint(value secret.Value, kind detect.Kind) classify.Fingerprint {
@@ -70,7 +72,7 @@ func (p *policies) readSettings() error {
 	if err != nil {
 		return err
 	}
-	if p.last.Guard = settings.Guard; settings.Rules != "" {
+	if p.last.Guard, p.last.managers = settings.Guard, shadow.With(settings.Guard.Shadow); settings.Rules != "" {
 		p.rulesPath = settings.RulesPath(p.files, home)
 	}
 	if p.last.rules, err = audit.OwnRules(settings, p.files, home); err != nil {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"overheard/guard/logbook"
+	"overheard/guard/project"
 	"overheard/guard/vault"
 )
 
@@ -32,6 +33,9 @@ func (c *Call) CheckPrompt(prompt string, attached []string) error {
 	values, files := valuesOf(hits), []string{}
 	holdsValue := func(path string) bool {
 		f := c.Inspect(path, LargestFile)
+		if f.Protected {
+			f.Values = append(f.Values, vault.About{Type: "A protected file", Fingerprint: project.Name})
+		}
 		if len(f.Values) > 0 {
 			values, files = append(values, f.Values...), append(files, c.Mask(path))
 		}
@@ -45,12 +49,7 @@ func (c *Call) CheckPrompt(prompt string, attached []string) error {
 		holdsValue(path)
 	}
 	if len(values) == 0 || c.spendPass(prompt, values) {
-		for _, placeholder := range placeholdersIn(prompt) {
-			if err := c.vault.Claim(c.Session, placeholder); err != nil {
-				return err
-			}
-		}
-		return nil
+		return c.Claim(prompt)
 	}
 	redacted, err := c.redact([]byte(prompt), hits, true)
 	if err != nil {

@@ -172,6 +172,11 @@ func aroundEscapes(document []byte, s scalar, start, end int) (int, int) {
 
 // RedactOutput returns a tool's output in its own shape, or nil if it has no value.
 func (c *Call) RedactOutput(output jsontext.Value, source string) (jsontext.Value, error) {
+	if strings.HasSuffix(c.Tool, "safe_read") {
+		if err := c.Claim(string(output)); err != nil {
+			return nil, err
+		}
+	}
 	hits, numbers, err := c.findInJSON(output)
 	if err != nil || len(hits) == 0 {
 		return nil, err

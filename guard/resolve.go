@@ -35,6 +35,16 @@ func placeholdersIn(text string) (all []vault.Placeholder) {
 // HasPlaceholder reports whether a text holds one, whether it resolves or not.
 func HasPlaceholder(text string) bool { return vault.Pattern.MatchString(text) }
 
+// Claim takes the loose placeholders in a prompt, or in a reply of overheard's own MCP server, to this session.
+func (c *Call) Claim(text string) error {
+	for _, placeholder := range placeholdersIn(text) {
+		if err := c.vault.Claim(c.Session, placeholder); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // look refuses the call unless every placeholder resolves.
 func (c *Call) look(placeholders []vault.Placeholder) (entries []vault.Entry, err error) {
 	for _, placeholder := range placeholders {

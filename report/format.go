@@ -58,6 +58,10 @@ func Write(w io.Writer, format Format, document Document, reader Reader) error {
 		if format == CSV {
 			return writeCSV(w, d.listed)
 		}
+	case *Scan:
+		if format == SARIF {
+			return writeJSON(w, d.sarif(reader))
+		}
 	case *Weekly:
 		if format == Markdown {
 			return writeMarkdown(w, d.outline(reader))

@@ -17,6 +17,8 @@ type GuardStatus struct {
 	Schema  int           `json:"schema"`
 	Since   Time          `json:"since"`
 	Clients []GuardClient `json:"clients"`
+	// SecretFiles are those in this folder that are known to hold secrets.
+	SecretFiles []string `json:"secret_files"`
 }
 
 // A GuardClient is the status for one client.
@@ -30,8 +32,9 @@ type GuardClient struct {
 
 // A GuardInstall is a file of settings that has the hooks.
 type GuardInstall struct {
-	Scope string `json:"scope"`
-	File  string `json:"file"`
+	Scope  string `json:"scope"`
+	File   string `json:"file"`
+	Shadow bool   `json:"shadow"`
 	// Trusted is nil for a client that asks for no trust.
 	Trusted *bool    `json:"trusted"`
 	Faults  []string `json:"faults"`
@@ -41,8 +44,8 @@ type GuardInstall struct {
 const TrustHint = "Codex skips a hook until you trust it, and says nothing. Start codex, and trust the guard's hooks when it asks, or under /hooks."
 
 // NewGuardStatus returns the document.
-func NewGuardStatus(since time.Time, clients []GuardClient) *GuardStatus {
-	return &GuardStatus{schema, Time(since), clients}
+func NewGuardStatus(since time.Time, clients []GuardClient, secretFiles []string) *GuardStatus {
+	return &GuardStatus{schema, Time(since), clients, secretFiles}
 }
 
 func (s *GuardStatus) print(p *page) {
@@ -68,10 +71,19 @@ func (s *GuardStatus) print(p *page) {
 			}
 		}
 	}
+	if len(s.SecretFiles) > 0 {
+		p.heading("Files here that hold secrets")
+	}
+	for _, path := range s.SecretFiles {
+		p.say(paint.Plain, indent, p.path(path))
+	}
 }
 
 func (at GuardInstall) print(p *page) {
 	where := " for the " + at.Scope + ", in " + p.path(at.File)
+	if at.Shadow {
+		where += ", with shadowed commands"
+	}
 	switch {
 	case len(at.Faults) > 0:
 		p.say(paint.Alarm, indent, "NOT WORKING"+where+": "+strings.Join(at.Faults, "; "))

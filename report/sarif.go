@@ -17,12 +17,13 @@ import (
 
 // The parts of SARIF 2.1.0 that a report fills.
 type (
-	sarifLog struct {
-		Schema  string     `json:"$schema"`
-		Version string     `json:"version"`
-		Runs    []sarifRun `json:"runs"`
+	sarifLog[P Finding | ScanFinding] struct {
+		Schema  string        `json:"$schema"`
+		Version string        `json:"version"`
+		Runs    []sarifRun[P] `json:"runs"`
 	}
-	sarifRun struct {
+	// P is what a result's properties are.
+	sarifRun[P Finding | ScanFinding] struct {
 		Tool struct {
 			Driver struct {
 				Name    string      `json:"name"`
@@ -31,7 +32,9 @@ type (
 			} `json:"driver"`
 		} `json:"tool"`
 		Invocations []sarifInvocation `json:"invocations"`
-		Results     []sarifResult     `json:"results"`
+		Results     []sarifResult[P]  `json:"results"`
+
+		ruleOf map[string]int // by type
 	}
 	sarifInvocation struct {
 		Successful    bool                `json:"executionSuccessful"`
@@ -47,7 +50,7 @@ type (
 		Help        sarifText `json:"help"`
 		HelpURI     string    `json:"helpUri,omitempty"`
 	}
-	sarifResult struct {
+	sarifResult[P Finding | ScanFinding] struct {
 		RuleID       string             `json:"ruleId"`
 		RuleIndex    int                `json:"ruleIndex"`
 		Level        string             `json:"level"`
@@ -55,7 +58,7 @@ type (
 		Locations    []sarifLocation    `json:"locations"`
 		Fingerprints map[string]string  `json:"partialFingerprints"`
 		Suppressions []sarifSuppression `json:"suppressions"`
-		Properties   Finding            `json:"properties"`
+		Properties   P                  `json:"properties"`
 	}
 	sarifLocation struct {
 		Physical struct {
@@ -88,44 +91,55 @@ func sarifTextOf(text string) sarifText {
 	return sarifText{sarifSyntax.Replace(paint.Printable(unquoted(text)))}
 }
 
-// sarif has a rule for each type of credential, and a result for each credential.
-func (r *Report) sarif(reader Reader) sarifLog {
-	run := sarifRun{Invocations: []sarifInvocation{{Successful: true}}}
-	notify := func(level, text string) {
-		run.Invocations[0].Notifications = append(run.Invocations[0].Notifications, sarifNotification{level, sarifTextOf(text)})
+func newSARIFRun[P Finding | ScanFinding](reader Reader, unread []ingest.Unread, notes ...string) *sarifRun[P] {
+	run, invocation := &sarifRun[P]{ruleOf: map[string]int{}}, sarifInvocation{Successful: true}
+	for _, note := range notes {
+		invocation.Notifications = append(invocation.Notifications, sarifNotification{"note", sarifTextOf(note)})
 	}
-	for _, line := range r.coverage(reader) {
-		notify("note", line)
+	for _, file := range unread {
+		invocation.Notifications = append(invocation.Notifications, sarifNotification{"warning", sarifTextOf("Not read: " + file.Path + ": " + file.Reason)})
 	}
-	for _, unread := range r.Scanned.Unread {
-		notify("warning", "Not read: "+unread.Path+": "+unread.Reason)
-	}
-	driver, ruleOf := &run.Tool.Driver, map[string]int{}
-	driver.Name, driver.Version = "overheard", reader.Version
-	for _, f := range r.findings {
-		if f.Kind != detect.Credential {
-			continue
-		}
-		index, known := ruleOf[f.Type]
-		if !known {
-			id, revoke := cmp.Or(strings.Trim(notInRuleID.ReplaceAllString(strings.ToLower(f.Type), "-"), "-"), "credential"), revokeOf(f)
-			if index = slices.IndexFunc(driver.Rules, func(rule sarifRule) bool { return rule.ID == id }); index < 0 {
-				index, driver.Rules = len(driver.Rules), append(driver.Rules, sarifRule{id, sarifTextOf(f.Type + " seen by a coding agent"), sarifTextOf(revoke.Step), revoke.Link})
-			}
-			ruleOf[f.Type] = index
-		}
-		run.Results = append(run.Results, r.sarifResult(f, driver.Rules[index].ID, index))
-	}
-	return sarifLog{"https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json", "2.1.0", []sarifRun{run}}
+	run.Tool.Driver.Name, run.Tool.Driver.Version, run.Invocations = "overheard", reader.Version, []sarifInvocation{invocation}
+	return run
 }
 
-func (r *Report) sarifResult(f *classify.Finding, rule string, index int) sarifResult {
+// add gives a result the rule for its type of credential, of which where says where it was seen.
+func (run *sarifRun[P]) add(typeName, where string, result sarifResult[P]) {
+	rules := &run.Tool.Driver.Rules
+	index, known := run.ruleOf[typeName]
+	if !known {
+		id, revoke := cmp.Or(strings.Trim(notInRuleID.ReplaceAllString(strings.ToLower(typeName), "-"), "-"), "credential"), revokeOf(&classify.Finding{Type: typeName})
+		if index = slices.IndexFunc(*rules, func(rule sarifRule) bool { return rule.ID == id }); index < 0 {
+			index, *rules = len(*rules), append(*rules, sarifRule{id, sarifTextOf(typeName + " " + where), sarifTextOf(revoke.Step), revoke.Link})
+		}
+		run.ruleOf[typeName] = index
+	}
+	result.RuleID, result.RuleIndex = (*rules)[index].ID, index
+	run.Results = append(run.Results, result)
+}
+
+func (run *sarifRun[P]) log() sarifLog[P] {
+	return sarifLog[P]{"https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json", "2.1.0", []sarifRun[P]{*run}}
+}
+
+// sarif has a rule for each type of credential, and a result for each credential.
+func (r *Report) sarif(reader Reader) sarifLog[Finding] {
+	run := newSARIFRun[Finding](reader, r.Scanned.Unread, r.coverage(reader)...)
+	for _, f := range r.findings {
+		if f.Kind == detect.Credential {
+			run.add(f.Type, "seen by a coding agent", r.sarifResult(f))
+		}
+	}
+	return run.log()
+}
+
+func (r *Report) sarifResult(f *classify.Finding) sarifResult[Finding] {
 	fate := "reached the model"
 	if !f.ReachedModel {
 		fate = "is in an agent's files, with no sign of being sent"
 	}
-	result := sarifResult{
-		RuleID: rule, RuleIndex: index, Level: cmp.Or(sarifLevels[f.Standing()], "note"), Properties: findingOf(f),
+	result := sarifResult[Finding]{
+		Level: cmp.Or(sarifLevels[f.Standing()], "note"), Properties: findingOf(f),
 		Message:      sarifTextOf(fmt.Sprintf("%s (%s) %s. It came through %s.", strings.TrimSpace(f.Type+" "+f.Label), f.Fingerprint, fate, strings.TrimSuffix(f.Via+": "+f.Origin, ": "))),
 		Fingerprints: map[string]string{"overheard/v1": string(f.Fingerprint)},
 	}

@@ -3,6 +3,7 @@ package store
 import (
 	"crypto/sha256"
 	"errors"
+	"math"
 	"path/filepath"
 	"slices"
 	"unicode/utf8"
@@ -17,9 +18,10 @@ import (
 // A Ledger tells what the audits know of a value that it is shown. It has none itself, so it
 // also knows those that were scrubbed. Goroutines may share it, and it keeps no file open.
 type Ledger struct {
-	key       *key
-	sought    idSet
-	sizes     []bool // by length: some sought value has it
+	key    *key
+	sought idSet
+	// makeups has, by length, a bit for each set of [detect.Chars] that a sought value may have.
+	makeups   []uint16
 	dismissed map[secretID]bool
 }
 
@@ -42,10 +44,10 @@ func ReadLedger(paths Paths) (*Ledger, error) {
 		l.dismissed[id] = slices.Contains(classify.Dismissals, review.Verdict(""))
 	}
 	for n, id := range all.ids {
-		if size := all.natureOf(n).length; (all.entries[n].sought != notSought || all.entries[n].adopted) && !l.dismissed[id] {
+		if nature := all.natureOf(n); (all.entries[n].sought != notSought || all.entries[n].adopted) && !l.dismissed[id] {
 			l.sought.add(id)
-			l.sizes = append(l.sizes, make([]bool, max(size+1-len(l.sizes), 0))...)
-			l.sizes[size] = true
+			l.makeups = append(l.makeups, make([]uint16, max(nature.length+1-len(l.makeups), 0))...)
+			l.makeups[nature.length] |= nature.makeups()
 		}
 	}
 	return l, err
@@ -77,29 +79,55 @@ func (l *Ledger) IsDismissed(value secret.Value) bool {
 	return len(l.dismissed) > 0 && l.dismissed[l.key.idOf(value)]
 }
 
-// FindIn returns the credentials that stand in a plain text as whole words. It hashes each stretch without
-// a space that starts and ends at the edge of a word, has few enough edges, and has the length of one.
+// FindIn returns the credentials that stand in a plain text as whole words. It hashes each stretch without a space
+// that starts and ends at the edge of a word, has few enough edges, and has the length and the kinds of character of one.
 func (l *Ledger) FindIn(text secret.Text) (found []secret.Value) {
-	const mostEdges = 24
-	if len(l.sizes) == 0 {
-		return nil
+	const mostPieces = 24
+	type piece struct {
+		start int
+		chars detect.Chars
 	}
-	plain, edges := text.Reveal(), make([]int, 0, 64)
-	inWord := func(at int) bool { return at >= 0 && at < len(plain) && isWordByte(plain[at]) }
-	for end := range len(plain) + 1 {
-		if inWord(end-1) && inWord(end) {
+	plain, pieces := text.Reveal(), make([]piece, 0, 64)
+	for end := 0; end < len(plain) && len(l.makeups) > 0; {
+		next := piece{end, charOf[plain[end]]}
+		if end++; plain[next.start] <= ' ' {
+			pieces = pieces[:0]
 			continue
 		}
-		for _, start := range edges[max(len(edges)-mostEdges, 0):] {
-			if size := end - start; size < len(l.sizes) && l.sizes[size] && l.sought.has(l.key.idOfDigest(secret.View(plain[start:end]).Digest())) {
-				found = append(found, secret.New(string(plain[start:end])))
-			}
+		for ; next.chars != detect.Symbols && end < len(plain) && charOf[plain[end]] != detect.Symbols; end++ {
+			next.chars |= charOf[plain[end]]
 		}
-		if edges = append(edges, end); end < len(plain) && plain[end] <= ' ' {
-			edges = edges[:0]
+		pieces = append(pieces, next)
+		var chars detect.Chars
+		for _, first := range slices.Backward(pieces[max(len(pieces)-mostPieces, 0):]) {
+			stretch := plain[first.start:end]
+			if chars |= first.chars; len(stretch) >= len(l.makeups) {
+				break
+			}
+			if l.makeups[len(stretch)]&(1<<chars) != 0 && l.sought.has(l.key.idOfDigest(secret.View(stretch).Digest())) {
+				found = append(found, secret.New(string(stretch)))
+			}
 		}
 	}
 	return found
 }
 
-func isWordByte(c byte) bool { return c-'0' < 10 || c|0x20-'a' < 26 || c >= utf8.RuneSelf }
+// charOf takes every byte outside ASCII for a small letter.
+var charOf = func() (chars [256]detect.Chars) {
+	for c := range chars {
+		if chars[c] = detect.SmallLetters; c < utf8.RuneSelf {
+			chars[c] = detect.CharsOf(string(rune(c)))
+		}
+	}
+	return chars
+}()
+
+func (n *nature) makeups() uint16 {
+	switch {
+	case n.length != n.runes:
+		return math.MaxUint16
+	case n.chars == detect.Hex:
+		return 1<<detect.Symbols - 1
+	}
+	return 1 << n.chars
+}

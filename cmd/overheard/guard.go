@@ -6,21 +6,18 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"overheard/classify"
-	"overheard/guard"
 	"overheard/guard/logbook"
 	"overheard/guard/resident"
+	"overheard/guard/shadow"
 	"overheard/guard/wire"
 	"overheard/internal/config"
 	"overheard/report"
-	"overheard/store"
 )
 
 func (a *app) newGuard() *cobra.Command {
@@ -35,7 +32,7 @@ placeholder for each credential, and a command or an MCP call gets the real valu
 		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(a.newGuardInstall(), a.newGuardUninstall(), a.newGuardStatus(), a.newGuardTest(), a.newGuardLog(), a.newGuardAllow(), a.newGuardPut(), a.newGuardServe())
+	cmd.AddCommand(a.newGuardInstall(), a.newGuardUninstall(), a.newGuardStatus(), a.newGuardTest(), a.newGuardLog(), a.newGuardAllow(), a.newGuardPut(), a.newGuardServe(), a.newGuardShadow())
 	return cmd
 }
 
@@ -75,77 +72,6 @@ func (a *app) newGuardLog() *cobra.Command {
 		return err
 	})
 	return cmd
-}
-
-func (a *app) newGuardAllow() *cobra.Command {
-	var remove bool
-	cmd := &cobra.Command{
-		Use:   "allow [PATH | FINGERPRINT]...",
-		Short: "Exempt a path or a value from the guard",
-		Long: `Exempt files, folders, patterns such as 'testdata/**/*.pem', or single values by
-their fingerprints. With no argument, list what is exempt. Findings that you have
-dismissed pass anyway.`,
-		Example: `  overheard guard allow testdata
-  overheard guard allow c-3f9a1c07b2de`,
-		RunE: func(_ *cobra.Command, args []string) error {
-			s, err := a.guarding(new(options))
-			if err != nil {
-				return err
-			}
-			return s.allow(args, remove)
-		},
-	}
-	cmd.Flags().BoolVar(&remove, "remove", false, "take the exemptions away")
-	return cmd
-}
-
-func (s *session) allow(args []string, remove bool) error {
-	allowed, err := guard.ReadAllowed(s.files.Allowed)
-	if err != nil {
-		return err
-	}
-	for i, arg := range args {
-		var isChanged bool
-		if fingerprint, ok := store.ParseFingerprint(arg); ok {
-			allowed.Fingerprints, isChanged = withOrWithout(allowed.Fingerprints, fingerprint, remove)
-		} else if path, err := filepath.Abs(arg); err != nil {
-			return err
-		} else if _, err := os.Stat(path); err != nil && !remove && !strings.ContainsAny(arg, "*?[{") || masked(arg) != arg {
-			return fmt.Errorf("argument %d is no fingerprint, no pattern and no path that exists\n'overheard guard log' has the fingerprints", i+1)
-		} else {
-			allowed.Paths, isChanged = withOrWithout(allowed.Paths, filepath.ToSlash(guard.Resolve(path)), remove)
-		}
-		if remove && !isChanged {
-			return fmt.Errorf("argument %d is not exempt\n'overheard guard allow' lists what is", i+1)
-		}
-	}
-	if len(args) > 0 {
-		if err := allowed.Save(s.files.Allowed); err != nil {
-			return err
-		}
-	}
-	text := "Exempt from the guard:\n"
-	for _, item := range allowed.Paths {
-		text += "  " + item + "\n"
-	}
-	for _, item := range allowed.Fingerprints {
-		text += "  " + string(item) + "\n"
-	}
-	if len(allowed.Paths)+len(allowed.Fingerprints) == 0 {
-		text = "Nothing is exempt from the guard.\n"
-	}
-	return s.printMasked(text)
-}
-
-func withOrWithout[T string | classify.Fingerprint](list []T, item T, remove bool) (_ []T, isChanged bool) {
-	at := slices.Index(list, item)
-	switch {
-	case remove && at >= 0:
-		return slices.Delete(list, at, at+1), true
-	case !remove && at < 0:
-		return append(list, item), true
-	}
-	return list, false
 }
 
 func (a *app) newGuardPut() *cobra.Command {
@@ -203,5 +129,39 @@ func (a *app) newGuardServe() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&alone, "alone", false, "filter for one command in a sandbox")
+	return cmd
+}
+
+func (a *app) newGuardShadow() *cobra.Command {
+	var home string
+	cmd := &cobra.Command{
+		Use:    "shadow -- PROGRAM [ARGUMENT...]",
+		Short:  "Stand in for a secrets manager; the wrappers run this",
+		Hidden: true,
+		Args:   cobra.MinimumNArgs(1),
+		RunE: func(_ *cobra.Command, words []string) error {
+			files, err := wire.Resident{Home: home}.Files()
+			if err != nil {
+				return err
+			}
+			settings, err := config.Load(files.Settings)
+			if err != nil && settings.Guard.OnFailure != config.Allow {
+				return err
+			}
+			if shadow.With(settings.Guard.Shadow).Prints(words[0], words[1:]) {
+				_ = logbook.Add(files, logbook.Entry{Action: logbook.Blocked, Tool: "shadow", Detail: words[0] + " prints secrets"}) // a sandbox may not allow it
+				a.tell(shadow.Refusal(words[0]))
+				return exitFound
+			}
+			program, err := shadow.Real(words[0], os.Getenv("PATH"))
+			if err != nil {
+				a.tell(words[0] + ": command not found")
+				return exitStatus(127)
+			}
+			// The real program takes this process's place, and so has its input, signals and exit status.
+			return syscall.Exec(program, words, os.Environ())
+		},
+	}
+	cmd.Flags().StringVar(&home, "home", "", "stands in for OVERHEARD_HOME")
 	return cmd
 }

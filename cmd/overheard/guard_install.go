@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -16,18 +18,20 @@ import (
 	"overheard/guard/client"
 	"overheard/guard/install"
 	"overheard/guard/resident"
+	"overheard/guard/shadow"
 	"overheard/guard/vault"
 	"overheard/guard/wire"
 	"overheard/internal/config"
 	"overheard/report"
+	"overheard/scan"
 	"overheard/schedule"
 )
 
 // guardOptions pick clients and a scope.
 type guardOptions struct {
 	options
-	named         map[*client.Client]*bool
-	project, team bool
+	named                 map[*client.Client]*bool
+	project, team, shadow bool
 }
 
 func (o *guardOptions) addClients(cmd *cobra.Command) {
@@ -99,11 +103,14 @@ func (a *app) newGuardInstall() *cobra.Command {
 		Use:   "install",
 		Short: "Add the hooks to the clients' settings, and prove them",
 		Long: `Add the guard's hooks to the settings of each client that is found, or of those
-named, and send a made-up leak through each. It is safe to repeat.`,
+named, and send a made-up leak through each. Register overheard's MCP server, and
+write a few lines of rules for the model. It is safe to repeat.`,
 		Example: `  overheard guard install
   overheard guard install --claude --team`,
 	}, (*guardSession).install)
 	o.addScopes(cmd)
+	cmd.Flags().BoolVar(&o.shadow, "shadow", false, "also wrap secrets managers' programs in the agent's shells, for scripts")
+	cmd.MarkFlagsMutuallyExclusive("shadow", "team")
 	return cmd
 }
 
@@ -145,6 +152,17 @@ func (s *guardSession) install(ctx context.Context) error {
 	case s.scope() != client.User && guard.Resolve(s.machine.Dir) == guard.Resolve(s.home):
 		return errors.New("this is your home folder, and no project\nRun it in the project's folder, or without --project and --team")
 	}
+	if s.scope() != client.User {
+		if err := s.listSecretFiles(ctx); err != nil {
+			return err
+		}
+	}
+	if s.shadow {
+		wrapped, err := s.machine.Wrap()
+		if err := cmp.Or(err, s.printMasked("Shadowed in the shells of Claude Code and Codex: "+cmp.Or(strings.Join(wrapped, ", "), "no secrets manager is on PATH yet")+"\n")); err != nil {
+			return err
+		}
+	}
 	var failures []error
 	for _, c := range clients {
 		if err := s.installOne(ctx, s.machine.At(c, s.scope()), program); err != nil {
@@ -161,12 +179,34 @@ func (s *guardSession) install(ctx context.Context) error {
 	return s.printMasked(closing)
 }
 
+// listSecretFiles scans the project, so that a client which cannot redact is kept from those files from the start.
+func (s *guardSession) listSecretFiles(ctx context.Context) error {
+	scanner := scan.Scanner{Guard: guard.Reader(s.files), Origin: guard.Origin{Dir: s.machine.Dir}}
+	result, err := scanner.Paths(ctx, []string{s.machine.Dir})
+	if err != nil {
+		return err
+	}
+	hits, text := slices.CompactFunc(result.Hits, func(a, b scan.Hit) bool { return a.Path.Reveal() == b.Path.Reveal() }), "No file here holds a secret.\n"
+	if len(hits) > 0 {
+		text = "These files hold secrets. A client that cannot redact them is kept from reading them:\n"
+	}
+	return scanner.Guard.Do(ctx, scanner.Origin, func(c *guard.Call) error {
+		for _, hit := range hits {
+			if text += "  " + hit.Name + "\n"; err == nil {
+				err = c.List(hit.Path.Reveal())
+			}
+		}
+		return cmp.Or(err, s.printMasked(text))
+	})
+}
+
 func (s *guardSession) installOne(ctx context.Context, at install.Install, program string) error {
 	found, _ := s.machine.Find([]*client.Client{at.Client}, false) // Add tells of a file that cannot be read
 	if i := slices.IndexFunc(found, func(other install.Install) bool { return other.File == at.File && other.Scope == client.Team }); i >= 0 && at.Scope == client.Project {
 		at.Scope = client.Team // a committed file must not get this machine's paths
 	}
 	m := s.machine
+	at.Shadow = s.shadow && at.Scope != client.Team
 	if at.Scope == client.Team && !m.IsOnPath() {
 		m.Env = append(slices.Clip(m.Env), "PATH="+filepath.Dir(program)+string(filepath.ListSeparator)+m.Env.Get("PATH"))
 		s.tell("warning: a team's hooks run " + wire.HookProgram + " from PATH, so add " + filepath.Dir(program) + " to yours")
@@ -221,7 +261,7 @@ func (s *guardSession) uninstall(ctx context.Context) error {
 	}
 	failures = append(failures, resident.Stop(ctx, s.machine.Resident))
 	if left, err := s.machine.Find(install.Clients, true); err == nil && len(left) == 0 {
-		failures = append(failures, vault.Destroy(s.files), s.machine.Forget())
+		failures = append(failures, vault.Destroy(s.files), guard.Unlist(s.files), os.RemoveAll(shadow.Folder(s.files)), s.machine.Forget())
 	}
 	if err := errors.Join(failures...); err != nil {
 		return err
@@ -250,14 +290,14 @@ func (s *guardSession) status(context.Context) error {
 			if _, broken := config.Load(s.files.Settings); broken != nil {
 				faults = append(faults, broken.Error())
 			}
-			shown.Installs = append(shown.Installs, report.GuardInstall{Scope: string(at.Scope), File: masked(at.File), Faults: faults})
+			shown.Installs = append(shown.Installs, report.GuardInstall{Scope: string(at.Scope), File: masked(at.File), Shadow: at.Shadow, Faults: faults})
 			if c.Name == wire.Codex {
 				shown.Installs[len(shown.Installs)-1].Trusted = new(!untrusted)
 			}
 		}
 		clients = append(clients, shown)
 	}
-	return errors.Join(s.print(report.NewGuardStatus(since, clients)), err)
+	return errors.Join(s.print(report.NewGuardStatus(since, clients, guard.Listed(s.files, guard.Resolve(s.machine.Dir)))), err)
 }
 
 func (a *app) newGuardTest() *cobra.Command {

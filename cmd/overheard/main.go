@@ -124,6 +124,7 @@ With no command, it audits your own sessions.`
 	addGroup(root, "Fix", a.newTriage(), a.newRotated(), a.newScrub())
 	addGroup(root, "Prevent", a.newGuard())
 	addGroup(root, "As a team", a.newTeamKey(), a.newTeamExport(), a.newMerge())
+	addGroup(root, "In a project", a.newScan(), a.newMCP(), a.newHas())
 	return root
 }
 

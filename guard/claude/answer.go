@@ -23,7 +23,7 @@ func answer(r client.Request) (wire.Answer, error) {
 		switch r.Event {
 		case wire.SessionStart:
 			a.Specific.Event = r.Event
-			a.Specific.ToModel, a.ToUser = r.Greet(c, filterShell(c))
+			a.Specific.ToModel, a.ToUser = r.Greet(c, filterShell(c, r.Shadow(c.Dir)))
 		case wire.Prompt, wire.TurnEnd:
 			return r.AnswerTurn(c, &p)
 		case wire.BeforeTool:
@@ -57,7 +57,7 @@ fi
 `
 
 // filterShell writes to the file that the client runs before each of a session's commands.
-func filterShell(c *guard.Call) error {
+func filterShell(c *guard.Call, startFile string) error {
 	path := c.Env.Get("CLAUDE_ENV_FILE")
 	if path == "" {
 		return errors.New("the client gave no CLAUDE_ENV_FILE, so failing and ! commands cannot be redacted")
@@ -76,6 +76,9 @@ func filterShell(c *guard.Call) error {
 		return err
 	}
 	_, err = fmt.Fprintf(file, relayScript, wire.Relayed, shell.Quote(program), shell.Quote(resident.Words(program)...), shell.Quote(c.Session), fallback)
+	if startFile != "" && err == nil {
+		_, err = fmt.Fprintf(file, "[ ! -f %[1]s ] || . %[1]s\n", shell.Quote(startFile))
+	}
 	return cmp.Or(err, file.Close())
 }
 
@@ -98,8 +101,10 @@ func before(c *guard.Call, p *client.Payload) (s wire.Specific, err error) {
 		return beforeFile(c, p, arguments)
 	case p.Tool == "Grep" || p.Tool == "Glob":
 		path := cmp.Or(arguments.Text("path"), ".")
-		c.Inspect(path, 1<<20) // a match may show a value without its name
-		return s, c.CheckPath(path)
+		// Reading the file teaches the guard its values, which a match may show without their names.
+		if err = c.CheckPath(path); err == nil && p.Tool == "Grep" {
+			err = c.CheckProtected(c.Inspect(path, 1<<20))
+		}
 	case isMCP(p.Tool):
 		if err = c.CheckInput(p.Input); err == nil {
 			s.Input, err = c.ResolveInput(p.Input)

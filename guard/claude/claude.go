@@ -22,6 +22,17 @@ var Client = &client.Client{
 		{Event: wire.SessionStart, Gates: true}, {Event: wire.Prompt, Gates: true}, {Event: wire.BeforeTool, Gates: true},
 		{Event: wire.AfterTool, Gates: true}, {Event: wire.ToolFailed}, {Event: wire.TurnEnd},
 	},
+	Servers: func(folder string, scope client.Scope, env guard.Environment) string {
+		if scope != client.User {
+			return filepath.Join(filepath.Dir(folder), ".mcp.json")
+		} else if env.Get(agent.Agent.Variable) == "" {
+			folder = filepath.Dir(folder)
+		}
+		return filepath.Join(folder, ".claude.json")
+	},
+	Rules: func(folder string, _ client.Scope, _ guard.Environment) string {
+		return filepath.Join(folder, "rules", "overheard.md")
+	},
 	Answer: answer, Probes: probes, Obstacles: obstacles,
 	Covered: []string{
 		"the output of every tool, in subagents too",

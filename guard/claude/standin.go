@@ -50,6 +50,9 @@ func beforeFile(c *guard.Call, p *client.Payload, arguments client.Arguments) (s
 		return s, err
 	}
 	f, written := c.Inspect(given, guard.LargestFile), arguments.Text("content", "new_string", "new_source")+string(arguments["edits"])
+	if err := c.CheckProtected(f); err != nil {
+		return s, err
+	}
 	if p.Tool != "Read" {
 		if err := c.CheckWrite(f, written); err != nil {
 			return s, err

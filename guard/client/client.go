@@ -33,6 +33,8 @@ type Client struct {
 	Folder, Variable string
 	// Files are those of the hooks, within Folder.
 	Files map[Scope]string
+	// Servers and Rules return the files that list MCP servers and that instruct the model, given the folder of the hooks' file.
+	Servers, Rules func(folder string, scope Scope, env guard.Environment) string
 	// Flat says that its file lists commands, and not groups of them.
 	Flat  bool
 	Hooks []Hook
@@ -90,6 +92,8 @@ type Request struct {
 	Guard   *guard.Guard
 	// SelfTest sends a made-up leak through the hooks that apply in a folder.
 	SelfTest func(dir string) error
+	// Shadow brings the wrappers up to date if they apply in a folder, and returns the file by which a shell takes them up.
+	Shadow func(dir string) (startFile string)
 	// Notify shows a message on the user's desktop.
 	Notify func(message string)
 }

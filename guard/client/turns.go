@@ -15,7 +15,9 @@ func (r Request) Greet(c *guard.Call, fault error) (toModel, toUser string) {
 	if fault == nil {
 		fault = r.SelfTest(c.Dir)
 	}
-	if fault == nil {
+	if paths := c.Unaccepted(); fault == nil && len(paths) > 0 {
+		return guard.Explanation, "overheard: " + paths[0] + " has exemptions that do not apply until you accept them. To see them, run: overheard guard allow"
+	} else if fault == nil {
 		return guard.Explanation, ""
 	}
 	toUser = "WARNING: overheard's guard FAILED its self-test, so secrets may reach the model: " + fault.Error() + ". " + wire.Repair

@@ -23,6 +23,7 @@ func answer(r client.Request) (wire.Answer, error) {
 	return r.Do(&p, copiesOf(&p, r.Env), func(c *guard.Call) (a wire.Answer, err error) {
 		switch r.Event {
 		case wire.SessionStart:
+			r.Shadow(c.Dir)
 			a.Specific.Event = r.Event
 			a.Specific.ToModel, a.ToUser = r.Greet(c, nil)
 		case wire.Prompt, wire.TurnEnd:

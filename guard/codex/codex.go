@@ -26,6 +26,15 @@ var Client = &client.Client{
 	Hooks: []client.Hook{
 		{Event: wire.SessionStart, Gates: true}, {Event: wire.Prompt, Gates: true}, {Event: wire.BeforeTool, Gates: true}, {Event: wire.AfterTool, Gates: true}, {Event: wire.TurnEnd},
 	},
+	Servers: func(folder string, _ client.Scope, _ guard.Environment) string {
+		return filepath.Join(folder, "config.toml")
+	},
+	Rules: func(folder string, scope client.Scope, _ guard.Environment) string {
+		if scope != client.User {
+			folder = filepath.Dir(folder)
+		}
+		return filepath.Join(folder, "AGENTS.md")
+	},
 	Answer: answer, Probes: probes, Obstacles: obstacles,
 	Covered: []string{
 		"the output of commands that have ended, failing ones too, and of MCP calls",

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json/jsontext"
 	"encoding/json/v2"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -21,6 +22,12 @@ var Client = &client.Client{
 	Hooks: []client.Hook{
 		{Event: wire.CursorStart}, {Event: wire.CursorPrompt, Gates: true}, {Event: wire.CursorBeforeTool, Gates: true}, {Event: wire.CursorShell, Gates: true},
 		{Event: wire.CursorRead, Gates: true}, {Event: wire.CursorAfterTool}, {Event: wire.CursorToolFailed},
+	},
+	Servers: func(folder string, _ client.Scope, _ guard.Environment) string {
+		return filepath.Join(folder, "mcp.json")
+	},
+	Rules: func(folder string, _ client.Scope, _ guard.Environment) string {
+		return filepath.Join(folder, "rules", "overheard.mdc")
 	},
 	Answer: answer, Probes: probes,
 	Covered: []string{
@@ -149,9 +156,15 @@ func before(c *guard.Call, p *client.Payload) (input jsontext.Value, err error) 
 			return nil, err
 		}
 		return c.ResolveInput(p.Input)
+	case p.Tool == "Grep":
+		search := guard.Search{Patterns: []string{arguments.Text("pattern", "query")}, Folders: []string{path}, SkipsIgnored: true}
+		if only := arguments.Text("glob"); only != "" {
+			search.Only = []string{only}
+		}
+		return nil, cmp.Or(checkRead(c, path, ""), c.CheckSearch(search))
 	case path == "":
 		return nil, nil
-	case p.Tool == "Read" || p.Tool == "Grep":
+	case p.Tool == "Read":
 		return nil, checkRead(c, path, "")
 	default:
 		f := c.Inspect(path, guard.LargestFile)

@@ -7,8 +7,6 @@ import (
 	"encoding/json/v2"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"slices"
 	"strings"
 
@@ -25,15 +23,11 @@ type document struct {
 	unit, newline string
 }
 
-// readDocument takes a file that is missing or empty for one with no settings.
-func readDocument(path string) (d *document, isEmpty bool, err error) {
-	whole, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, false, err
-	}
+// parseDocument takes an empty file for one with no settings.
+func parseDocument(path string, whole []byte) (d *document, err error) {
 	text := wire.TrimMark(whole)
 	d = &document{mark: whole[:len(whole)-len(text)], unit: "  ", newline: "\n"}
-	if isEmpty = len(bytes.TrimSpace(text)) == 0; isEmpty {
+	if len(bytes.TrimSpace(text)) == 0 {
 		text = []byte("{}\n")
 	}
 	// The clients read strict JSON, and would skip a file with a comment. The parser's own message quotes the file.
@@ -42,10 +36,10 @@ func readDocument(path string) (d *document, isEmpty bool, err error) {
 		if bad, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 			line += bytes.Count(text[:bad.ByteOffset], []byte("\n"))
 		}
-		return nil, false, fmt.Errorf("%s, line %d: expected one JSON object, with no comment, trailing comma or repeated name", path, line)
+		return nil, fmt.Errorf("%s, line %d: expected one JSON object, with no comment, trailing comma or repeated name", path, line)
 	}
 	if d.root, err = hujson.Parse(text); err != nil {
-		return nil, false, fmt.Errorf("%s is not JSON", path)
+		return nil, fmt.Errorf("%s is not JSON", path)
 	}
 	if bytes.Contains(text, []byte("\r\n")) {
 		d.newline = "\r\n"
@@ -54,7 +48,7 @@ func readDocument(path string) (d *document, isEmpty bool, err error) {
 		_, unit, _ := strings.CutLast(string(members[0].Name.BeforeExtra), "\n")
 		d.unit = cmp.Or(unit, d.unit)
 	}
-	return d, isEmpty, nil
+	return d, nil
 }
 
 func (d *document) top() *hujson.Object { return d.root.Value.(*hujson.Object) }
@@ -85,16 +79,16 @@ func member(object *hujson.Object, name string) *hujson.Value {
 }
 
 // ensure returns an object's member, and adds it first if need be. depth is the member's.
-func (d *document) ensure(object *hujson.Object, depth int, name, empty string) (value *hujson.Value, isNew bool) {
-	if value = member(object, name); value != nil {
-		return value, false
+func (d *document) ensure(object *hujson.Object, depth int, name, empty string, n *note) *hujson.Value {
+	if value := member(object, name); value != nil {
+		return value
 	}
 	added := hujson.ObjectMember{Name: hujson.Value{BeforeExtra: d.lineAt(depth), Value: hujson.String(name)}, Value: d.valueAt(depth, jsontext.Value(empty))}
 	if added.Value.BeforeExtra = hujson.Extra(" "); len(object.Members) == 0 {
 		object.AfterExtra = append(d.lineAt(depth-1), object.AfterExtra...)
 	}
-	object.Members = append(object.Members, added)
-	return member(object, name), true
+	object.Members, n.Added = append(object.Members, added), append(n.Added, name)
+	return member(object, name)
 }
 
 // drop undoes ensure.

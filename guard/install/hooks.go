@@ -95,8 +95,8 @@ func (d *document) take(s spot) {
 	}
 }
 
-// put makes the file's hooks the wanted ones, and leaves any that is right where it is. It returns the names that it had to add.
-func (d *document) put(c *client.Client, path string, wanted []client.Placed) (added []string, err error) {
+// put makes the file's hooks the wanted ones, and leaves any that is right where it is.
+func (d *document) put(c *client.Client, path string, wanted []client.Placed, n *note) error {
 	missing := slices.Clone(wanted)
 	for _, s := range slices.Backward(d.spots(c)) {
 		if i := slices.IndexFunc(missing, func(w client.Placed) bool { return isSame(w, s.Placed) }); i >= 0 {
@@ -105,28 +105,21 @@ func (d *document) put(c *client.Client, path string, wanted []client.Placed) (a
 			d.take(s)
 		}
 	}
-	ensure := func(object *hujson.Object, depth int, name, empty string) *hujson.Value {
-		value, isNew := d.ensure(object, depth, name, empty)
-		if isNew {
-			added = append(added, name)
-		}
-		return value
-	}
 	if c.Flat {
-		ensure(d.top(), topLevel, "version", "1")
+		d.ensure(d.top(), topLevel, "version", "1", n)
 	}
-	events := objectAt(ensure(d.top(), topLevel, "hooks", "{}"))
+	events := objectAt(d.ensure(d.top(), topLevel, "hooks", "{}", n))
 	for _, hook := range missing {
 		var groups *hujson.Array
 		if events != nil {
-			groups = listAt(ensure(events, eventLevel, string(hook.Event), "[]"))
+			groups = listAt(d.ensure(events, eventLevel, string(hook.Event), "[]", n))
 		}
 		if groups == nil {
-			return nil, fmt.Errorf(`%s: expected "hooks" to be an object that has a list for each event`, path)
+			return fmt.Errorf(`%s: expected "hooks" to be an object that has a list for each event`, path)
 		}
 		d.add(groups, groupLevel, entryOf(c, hook))
 	}
-	return added, nil
+	return nil
 }
 
 func isSame(a, b client.Placed) bool {
@@ -146,22 +139,22 @@ func entryOf(c *client.Client, hook client.Placed) jsontext.Value {
 }
 
 // clear removes the guard's hooks, and those of the names that it added which hold nothing now.
-func (d *document) clear(c *client.Client, wasAdded func(name string) bool) {
+func (d *document) clear(c *client.Client, n *note) {
 	spots := d.spots(c)
 	for _, s := range slices.Backward(spots) {
 		d.take(s)
 	}
 	events := objectAt(member(d.top(), "hooks"))
 	for _, s := range spots {
-		if name := string(s.Event); len(s.groups.Elements) == 0 && wasAdded(name) && member(events, name) != nil {
+		if name := string(s.Event); len(s.groups.Elements) == 0 && n.has(name) && member(events, name) != nil {
 			d.drop(events, eventLevel, name)
 		}
 	}
-	if len(spots) > 0 && len(events.Members) == 0 && wasAdded("hooks") {
+	if len(spots) > 0 && len(events.Members) == 0 && n.has("hooks") {
 		d.drop(d.top(), topLevel, "hooks")
 	}
-	// Cursor runs no hook of a file without a version, so one that was added since needs it.
-	if needsVersion := slices.ContainsFunc(spots, func(s spot) bool { return len(s.groups.Elements) > 0 }); c.Flat && wasAdded("version") && !needsVersion {
+	// Cursor runs no hook of a file without a version, so any that is left needs it.
+	if needsVersion := member(d.top(), "hooks") != nil && (n == nil || slices.ContainsFunc(spots, func(s spot) bool { return len(s.groups.Elements) > 0 })); c.Flat && n.has("version") && !needsVersion {
 		d.drop(d.top(), topLevel, "version")
 	}
 }

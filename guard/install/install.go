@@ -3,9 +3,7 @@ package install
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -16,9 +14,9 @@ import (
 	"overheard/guard/client"
 	"overheard/guard/codex"
 	"overheard/guard/cursor"
+	"overheard/guard/shadow"
 	"overheard/guard/wire"
 	"overheard/internal/config"
-	"overheard/internal/private"
 )
 
 // Clients are all that the guard knows.
@@ -45,6 +43,8 @@ type Install struct {
 	Client *client.Client
 	Scope  client.Scope
 	File   string
+	// Shadow says that the secrets managers' programs have wrappers in its shells.
+	Shadow bool
 
 	hooks []client.Placed
 }
@@ -76,7 +76,16 @@ func (m Machine) wanted(c *client.Client, program string) (hooks []client.Placed
 	return hooks, nil
 }
 
-// Add merges the hooks into a file, and reports whether that changed it. program is the hook program's path.
+func hooksPart(at *Install, wanted []client.Placed) part {
+	return jsonPart(at.File, func(d *document, n *note) error {
+		err := d.put(at.Client, at.File, wanted, n)
+		at.hooks, n.Client, n.Shadow = placed(d.spots(at.Client)), at.Client.Name, n.Shadow || at.Shadow
+		at.Shadow = n.Shadow
+		return err
+	}, func(d *document, n *note) { d.clear(at.Client, n) })
+}
+
+// Add merges the hooks, the MCP server and the rules into a client's files, and reports whether that changed any. program is the hook program's path.
 func (m Machine) Add(at *Install, program string) (changed bool, err error) {
 	if at.Scope == client.Team {
 		program = wire.HookProgram
@@ -85,39 +94,41 @@ func (m Machine) Add(at *Install, program string) (changed bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	d, isEmpty, err := readDocument(at.File)
-	if err != nil {
-		return false, err
-	}
-	before, isFirst := d.bytes(), len(d.spots(at.Client)) == 0
-	added, err := d.put(at.Client, at.File, wanted)
-	if err != nil {
-		return false, err
-	}
-	at.hooks = placed(d.spots(at.Client))
-	if bytes.Equal(before, d.bytes()) {
-		return false, m.noteSince()
-	}
-	err = m.amend(func(r *record) {
-		n := r.Files[at.File]
-		if isFirst {
-			n = note{Client: at.Client.Name, WasEmpty: isEmpty, NewFile: isMissing(at.File), NewFolder: isMissing(filepath.Dir(at.File))}
+	parts := []part{hooksPart(at, wanted), m.serverPart(*at, program), m.rulesPart(*at)}
+	if at.Shadow {
+		managers, err := m.managers()
+		if err != nil {
+			return false, err
 		}
-		for file, other := range r.Files { // whichever is removed last takes the folder with it
-			n.NewFolder = n.NewFolder || other.NewFolder && filepath.Dir(file) == filepath.Dir(at.File)
-		}
-		n.Client, n.Added = at.Client.Name, append(n.Added, added...)
-		r.Files[at.File] = n
-	})
-	if err != nil {
+		parts = append(parts, m.shadowParts(*at, managers)...)
+	}
+	if changed, err = m.apply(parts); err != nil {
 		return false, err
 	}
-	return true, cmp.Or(private.Replace(guard.Resolve(at.File), d.bytes()), m.noteSince())
+	return changed, m.noteSince()
 }
 
-func isMissing(path string) bool {
-	_, err := os.Lstat(path)
-	return errors.Is(err, fs.ErrNotExist)
+func (m Machine) managers() (shadow.Managers, error) {
+	settings, err := config.Load(m.Files.Settings)
+	return shadow.With(settings.Guard.Shadow), err
+}
+
+// Wrap writes the wrappers, and returns the programs that have one.
+func (m Machine) Wrap() ([]string, error) {
+	managers, err := m.managers()
+	if err != nil {
+		return nil, err
+	}
+	return shadow.Refresh(m.Files, m.Resident, managers, m.Env.Get("PATH"))
+}
+
+// ShadowFor brings the wrappers up to date if a client has them in the machine's folder, and returns the file by which a shell takes them up.
+func (m Machine) ShadowFor(c *client.Client) (startFile string) {
+	if found, _ := m.Find([]*client.Client{c}, false); !slices.ContainsFunc(found, func(at Install) bool { return at.Shadow }) {
+		return ""
+	}
+	_, _ = m.Wrap() // those of the install stay
+	return shadow.StartFile(m.Files)
 }
 
 func placed(spots []spot) (hooks []client.Placed) {
@@ -127,33 +138,21 @@ func placed(spots []spot) (hooks []client.Placed) {
 	return hooks
 }
 
-// Remove takes the hooks out of a file, and all that adding them brought.
+// Remove takes out all that Add has put in.
 func (m Machine) Remove(at Install) error {
-	d, _, err := readDocument(at.File)
-	if err != nil {
-		return err
+	parts, project := []part{hooksPart(&at, nil)}, m
+	project.Dir = filepath.Dir(filepath.Dir(at.File))
+	others, _ := project.Find([]*client.Client{at.Client}, false) // one that cannot be read needs nothing
+	isShared := slices.ContainsFunc(others, func(other Install) bool {
+		return other.File != at.File && filepath.Dir(other.File) == filepath.Dir(at.File)
+	})
+	if !isShared {
+		parts = append(parts, m.serverPart(at, ""), m.rulesPart(at))
 	}
-	r, err := m.record()
-	if err != nil {
-		return err
+	if at.Shadow {
+		parts = append(parts, m.shadowParts(at, nil)...)
 	}
-	// Without a note, as for a file that a colleague committed, whatever is left empty goes.
-	n, isNoted := r.Files[at.File]
-	d.clear(at.Client, func(name string) bool { return !isNoted && name != "version" || slices.Contains(n.Added, name) })
-	switch isBare := len(d.top().Members) == 0; {
-	case isBare && (n.NewFile || !isNoted):
-		if err = os.Remove(at.File); n.NewFolder {
-			_ = os.Remove(filepath.Dir(at.File)) // unless it has got other files since
-		}
-	case isBare && n.WasEmpty:
-		err = private.Replace(guard.Resolve(at.File), d.mark)
-	default:
-		err = private.Replace(guard.Resolve(at.File), d.bytes())
-	}
-	if err != nil {
-		return err
-	}
-	return m.amend(func(r *record) { delete(r.Files, at.File) })
+	return m.revert(parts)
 }
 
 // Find returns the installs that apply in the machine's folder, and with everywhere those in other projects too.
@@ -178,9 +177,9 @@ func (m Machine) Find(clients []*client.Client, everywhere bool) (found []Instal
 				continue
 			}
 			seen[guard.Resolve(at.File)] = true
-			d, _, err := readDocument(at.File)
+			d, err := parseDocument(at.File, text)
 			if failures = append(failures, err); err == nil {
-				at.hooks = placed(d.spots(c))
+				at.hooks, at.Shadow = placed(d.spots(c)), r.Files[at.File].Shadow
 			}
 			if len(at.hooks) == 0 {
 				continue

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"overheard/guard/wire"
@@ -18,17 +19,22 @@ import (
 // A record has what an uninstall needs to leave each file as it was, and nothing of what the files hold.
 type record struct {
 	// Since is when the guard went in.
-	Since time.Time       `json:"since,omitzero"`
-	Files map[string]note `json:"files"`
+	Since   time.Time       `json:"since,omitzero"`
+	Files   map[string]note `json:"files"`
+	Folders []string        `json:"folders"` // that were made for them
 }
 
 type note struct {
-	Client    wire.ClientName `json:"client"`
-	Added     []string        `json:"added"` // names in the file
-	WasEmpty  bool            `json:"was_empty"`
-	NewFile   bool            `json:"new_file"`
-	NewFolder bool            `json:"new_folder"`
+	// Client and Shadow are set for a file of hooks.
+	Client   wire.ClientName `json:"client"`
+	Shadow   bool            `json:"shadow"`
+	Added    []string        `json:"added"` // names and rules in the file
+	WasEmpty bool            `json:"was_empty"`
+	NewFile  bool            `json:"new_file"`
 }
+
+// has reports whether the guard added something. With no note, all that it would have added counts.
+func (n *note) has(name string) bool { return n == nil || slices.Contains(n.Added, name) }
 
 func recordPath(files config.Files) string { return filepath.Join(files.Guard, "installs.json") }
 
@@ -43,15 +49,10 @@ func (m Machine) record() (record, error) {
 	return r, err
 }
 
-func (m Machine) amend(change func(*record)) error {
-	r, err := m.record()
-	if err != nil {
-		return err
-	}
+func (m Machine) save(r record) error {
 	if err := os.MkdirAll(m.Files.Guard, 0o700); err != nil {
 		return err
 	}
-	change(&r)
 	return private.Write(recordPath(m.Files), func(w io.Writer) error { return json.MarshalWrite(w, r, wire.Lenient) })
 }
 
@@ -62,10 +63,12 @@ func Since(files config.Files) (time.Time, error) {
 }
 
 func (m Machine) noteSince() error {
-	if since, err := Since(m.Files); err != nil || !since.IsZero() {
+	r, err := m.record()
+	if err != nil || !r.Since.IsZero() {
 		return err
 	}
-	return m.amend(func(r *record) { r.Since = time.Now().UTC() })
+	r.Since = time.Now().UTC()
+	return m.save(r)
 }
 
 // Forget is for when the last install has gone.

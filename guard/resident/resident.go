@@ -19,6 +19,7 @@ import (
 	"overheard/guard"
 	"overheard/guard/client"
 	"overheard/guard/install"
+	"overheard/guard/vault"
 	"overheard/guard/wire"
 	"overheard/internal/config"
 	"overheard/internal/secret"
@@ -159,21 +160,28 @@ func (s *server) answer(request wire.Request) (reply wire.Reply, err error) {
 	case s.broken != nil:
 		s.leave() // the next may fare better
 		return reply, s.broken
-	case request.Verb == wire.Filter:
-		err = s.guard.Do(ctx, guard.Origin{Client: wire.Claude, Session: request.Session, Tool: "Bash"}, func(c *guard.Call) (err error) {
-			reply.Body, reply.Taken, err = c.Filter(request.Before, request.Body, request.Last)
-			return err
-		})
-		return reply, err
-	case request.Verb == wire.Put:
-		err = s.guard.Do(ctx, guard.Origin{Tool: "guard put"}, func(c *guard.Call) error {
-			placeholder, err := c.Put(secret.New(string(request.Body)))
-			reply.Body = []byte(placeholder)
-			return err
-		})
-		return reply, err
+	case request.Verb == wire.Hook:
+		return s.hook(ctx, request)
 	}
-	return s.hook(ctx, request)
+	origins := map[wire.Verb]guard.Origin{
+		wire.Filter: {Client: wire.Claude, Session: request.Session, Tool: "Bash"},
+		wire.Put:    {Tool: "guard put"},
+		wire.Read:   {Tool: "safe_read", Dir: filepath.Dir(string(request.Body))},
+	}
+	err = s.guard.Do(ctx, origins[request.Verb], func(c *guard.Call) (err error) {
+		switch request.Verb {
+		case wire.Filter:
+			reply.Body, reply.Taken, err = c.Filter(request.Before, request.Body, request.Last)
+		case wire.Read:
+			reply.Body, err = c.SafeText(c.Inspect(string(request.Body), guard.LargestFile))
+		default:
+			var placeholder vault.Placeholder
+			placeholder, err = c.Put(secret.New(string(request.Body)))
+			reply.Body = []byte(placeholder)
+		}
+		return err
+	})
+	return reply, err
 }
 
 func (s *server) hook(ctx context.Context, request wire.Request) (reply wire.Reply, err error) {
@@ -181,15 +189,17 @@ func (s *server) hook(ctx context.Context, request wire.Request) (reply wire.Rep
 	if c == nil {
 		return reply, errors.New("it knows no such client")
 	}
+	resident, err := wire.Here()
+	if err != nil {
+		return reply, err
+	}
+	from := func(dir string) install.Machine {
+		return install.Machine{Files: s.files, Resident: resident, Env: request.Env, Dir: dir}
+	}
 	answer, err := c.Answer(client.Request{
 		Request: request, Context: ctx, Guard: s.guard,
-		SelfTest: func(dir string) error {
-			resident, err := wire.Here()
-			if err != nil {
-				return err
-			}
-			return install.Machine{Files: s.files, Resident: resident, Env: request.Env, Dir: dir}.SelfTest(ctx, c)
-		},
+		SelfTest: func(dir string) error { return from(dir).SelfTest(ctx, c) },
+		Shadow:   func(dir string) string { return from(dir).ShadowFor(c) },
 		Notify: func(message string) {
 			s.notices.Go(func() {
 				ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)

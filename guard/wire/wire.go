@@ -30,6 +30,7 @@ const (
 	Hook   Verb = "hook"   // answer a client's payload
 	Filter Verb = "filter" // redact the next part of a command's output
 	Put    Verb = "put"    // take a value, and give its placeholder
+	Read   Verb = "read"   // give the text of the file that Body names, with placeholders
 	Stop   Verb = "stop"
 )
 

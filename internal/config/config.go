@@ -54,6 +54,8 @@ type Settings struct {
 	Gateways   []string `toml:"gateways"`
 	OwnDomains []string `toml:"own_domains"`
 	Rules      string   `toml:"rules,omitempty"`
+	// HasCommand asks a secrets manager: for one value if a word has {name} in it, else for all.
+	HasCommand []string `toml:"has_command,omitempty"`
 	Guard      Guard    `toml:"guard,omitempty"`
 }
 
@@ -83,8 +85,8 @@ func ReadText(path string) (string, error) {
 
 // Load reads the settings. A missing file has none.
 func Load(path string) (settings Settings, err error) {
-	err = Decode(path, &settings, `gateways = ["NAME", ...], own_domains = ["DOMAIN", ...] or rules = "FILE", and under [guard] `+
-		`emails = true, on_failure = "block" or "allow", keep = "24h", uses_per_minute = 100 or idle_exit = "30m"`)
+	err = Decode(path, &settings, `gateways = ["NAME", ...], own_domains = ["DOMAIN", ...], rules = "FILE" or has_command = ["PROGRAM", ...], and under [guard] `+
+		`emails = true, on_failure = "block" or "allow", keep = "24h", uses_per_minute = 100, idle_exit = "30m" or shadow.PROGRAM = ["SUBCOMMAND", ...]`)
 	return settings, err
 }
 

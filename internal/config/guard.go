@@ -14,6 +14,8 @@ type Guard struct {
 	Keep          Span      `toml:"keep"`
 	UsesPerMinute uint      `toml:"uses_per_minute"`
 	IdleExit      Span      `toml:"idle_exit"`
+	// Shadow has, for more secrets managers, the subcommands that print values. With none, all do.
+	Shadow map[string][]string `toml:"shadow"`
 }
 
 // Life is how long a value is kept after it was last seen or used.

@@ -4,6 +4,7 @@ package git
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -52,17 +53,20 @@ type Change struct {
 	Before, After []byte
 }
 
+// ErrNoRepository also stands for git not being installed.
+var ErrNoRepository = errors.New("this folder is in no git repository")
+
 // largest is the size above which a file is passed over.
 const largest = 64 << 20
 
 // EachCommitted visits the text files that a commit would change, if it came after some other commands.
-// Outside a repository there are none, but for those that the commands add to a new one.
+// If those make the repository, it need not exist yet.
 func EachCommitted(ctx context.Context, commit Command, before []Command, env []string, visit func(Change)) error {
 	r := repository{ctx, commit.Dir, env}
 	top, err := r.command("rev-parse", "--show-toplevel").Output()
 	if top = bytes.TrimSuffix(top, []byte("\n")); err != nil {
 		if !slices.ContainsFunc(before, func(c Command) bool { return c.Verb == "init" }) {
-			return ctx.Err()
+			return cmp.Or(ctx.Err(), ErrNoRepository)
 		}
 		// An empty repository elsewhere stands in for the one to come.
 		empty, err := os.MkdirTemp("", "overheard-")
