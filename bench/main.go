@@ -68,7 +68,7 @@ func (b *bench) run(only, keep string) (err error) {
 		}
 	}
 	if keep == "" {
-		parts = append(parts, part{"sightings", b.sightings}, part{"triage", b.triage}, part{"reports", b.reports}, part{"merge", b.merges}, part{"scrub", b.scrubs}, part{"guard", b.hooks})
+		parts = append(parts, part{"sightings", b.sightings}, part{"triage", b.triage}, part{"reports", b.reports}, part{"merge", b.merges}, part{"scrub", b.scrubs}, part{"guard", b.hooks}, part{"scan", b.scans})
 	}
 	if only != "" {
 		parts = slices.DeleteFunc(parts, func(p part) bool { return !slices.Contains(strings.Split(only, ","), p.name) })

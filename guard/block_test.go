@@ -37,11 +37,14 @@ func TestWhatCannotBeRedactedIsRefused(t *testing.T) {
 	managers := []string{
 		"kubectl get secret db -o yaml", "kubectl -n prod get secrets -ojson", "kubectl get secret/db --output=jsonpath={.data}", "vault kv get -field=password db", "op read op://a/b/c",
 		"infisical secrets", "infisical secrets get A", `bash -c "op read x | cat"`, `echo "$(vault kv get db)"`, `v=$(op read x); echo "$v"`, "aws secretsmanager get-secret-value --secret-id a",
+		"kubectl get cm,secret -o json | python3 -m json.tool", "op read x >t.txt; cat t.txt",
 	}
 	harmless := []string{
 		"cat .env.example", "ls -la .env", "grep -q TOKEN .env", "set -a; . ./.env; set +a; npm start", "echo printenv", "git commit -m 'cat .env'", "env A=1 make", "set -e", "export A=1",
 		"printenv HOME", "echo $PWD ${GH_TOKEN:+set}", "kubectl get secrets", "kubectl get pods -o yaml", "kubectl get secret -o name", "infisical secrets set A=1", "op run -- make", "gh auth status",
 		"for x in *(.); do echo $x; done", "overheard list", "overheard guard status", "grep 'overheard guard allow' sub",
+		"((cd a && ls) || echo no) | head", "command -v overheard-hook", "find . -name overheard-hook", "op inject -i a.tpl -o .env", "vault read sys/health", "op run -- npm run read",
+		"kubectl get secrets -o jsonpath='{.items[*].metadata.name}'", "for a in {1..100}; do for b in {1..100}; do echo $a; echo $b; echo c; echo d; done; done",
 	}
 	for _, client := range []string{"cursor", "claude", "codex"} {
 		u.session(client, "a").wantRefused("cannot be redacted", managers...)
@@ -50,6 +53,10 @@ func TestWhatCannotBeRedactedIsRefused(t *testing.T) {
 	for _, client := range []string{"claude", "codex"} {
 		u.session(client, "a").wantPassed("cat .env", "printenv | sort", "gh auth token", "A=$(op read x) make", "op read x | docker login --password-stdin", "op read x >.env")
 	}
+	wide := "\xff\xfe" + strings.Join(strings.Split(u.token+"\n", ""), "\x00") + "\x00"
+	u.write("wide.txt", wide)
+	u.session("claude", "a").wantRefused("cannot be redacted", "cat wide.txt", "xxd .env", "cat .env | od -c")
+	u.session("claude", "a").wantPassed("iconv -f utf-16 -t utf-8 wide.txt", "xxd .env.example")
 	u.session("codex", "a").wantRefused("command of its own", "cat .env && npm test", "tail -f sub/notes.txt")
 	cursor.wantRefused("not valid shell syntax", "cat '"+u.token)
 	u.wantNoTrace()
@@ -96,7 +103,7 @@ func TestNoCredentialGoesIntoSource(t *testing.T) {
 		for _, name := range []string{"src/app.js", ".env.example"} {
 			want(t, u.remember(write(name, "key = '"+text+"'")), "source file", "environment variable", "guard allow c-")
 		}
-		s.wantRefused("source file", "echo "+text+" >a.js", "cat >a.js <<'EOF'\n"+text+"\nEOF", "printf %s "+text+" | tee -a a.js", "sed -i s/a/"+text+"/ .gitignore")
+		s.wantRefused("source file", "echo "+text+" >a.js", "cat >a.js <<'EOF'\n"+text+"\nEOF", "printf %s "+text+" | tee -a a.js", "sed -i s/a/"+text+"/ .gitignore", "echo \"$(cat <<'EOF'\n"+text+"\nEOF\n)\" >a.js")
 		s.wantPassed("echo "+text+" >>.env", "curl -d "+text+" localhost >reply.json")
 		if got := write(".env.local", text) + write("local/conf.js", text) + write("old.js", text+"\n"); got != "" {
 			t.Errorf("got %s", got)
@@ -132,6 +139,12 @@ func TestNoCredentialIsCommitted(t *testing.T) {
 	u.write("sub/a b.js", "clean again, but not staged")
 	s.wantRefused("sub/a b.js", commit, "cd sub; bash -c \""+commit+"\"")
 	s.wantPassed("git add -u && " + commit)
-	s.wantRefused("commit message", "git add -u; git commit -m "+s.placeholder())
+	s.wantRefused("for others to read", "git commit -m "+s.placeholder(), "git commit -m \"$(cat <<'EOF'\nDrop "+s.placeholder()+"\nEOF\n)\"", "gh pr create --body "+s.placeholder())
+
+	u.bash("git add -u; git mv old.js moved.js")
+	s.wantPassed(commit)
+	u.write("new.js", u.token)
+	s.wantRefused(refused, "cd sub; cd \"$(git rev-parse --show-toplevel)\" && git add . && "+commit, "cd sub && cd - && git add . && "+commit,
+		"pushd sub; popd; git add new.js; "+commit, "git add $(git ls-files -o) && "+commit)
 	u.wantNoTrace()
 }

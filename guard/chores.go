@@ -2,14 +2,20 @@ package guard
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"overheard/audit"
 	"overheard/guard/logbook"
 	"overheard/ingest"
+	"overheard/internal/config"
 	"overheard/scrub"
 )
 
@@ -55,34 +61,44 @@ func (c *Call) Soon(try func() (done bool)) {
 	})
 }
 
-// AtTurnEnd leaves a chore for the end of the turn, or of the guard.
-func (c *Call) AtTurnEnd(do func()) {
-	c.session.Lock()
-	defer c.session.Unlock()
-	c.session.atTurnEnd = append(c.session.atTurnEnd, do)
+func leftovers(files config.Files) string { return filepath.Join(files.Guard, "leftovers") }
+
+func (c *Call) leftoverPrefix() string { return fmt.Sprintf("%x", c.Seal(c.Session)[:8]) }
+
+// RemoveAtTurnEnd notes a temporary folder, with a link that outlasts this process.
+func (c *Call) RemoveAtTurnEnd(folder string) error {
+	link := filepath.Join(leftovers(c.guard.files), c.leftoverPrefix()+filepath.Base(folder))
+	_ = os.Remove(link)
+	return errors.Join(os.MkdirAll(filepath.Dir(link), 0o700), os.Symlink(folder, link))
 }
 
-// EndTurn does those chores, and looks for the last time for copies of what was withheld.
-func (c *Call) EndTurn() {
-	c.session.endTurn()
-	c.scrub(true)
-}
+// RemoveLeftovers removes the temporary folders of every session.
+func RemoveLeftovers(files config.Files) { removeLeftovers(files, "") }
 
-func (s *session) endTurn() {
-	s.Lock()
-	chores := s.atTurnEnd
-	s.atTurnEnd = nil
-	s.Unlock()
-	for _, do := range chores {
-		do()
+func removeLeftovers(files config.Files, prefix string) {
+	entries, _ := os.ReadDir(leftovers(files)) // there is none at first
+	for _, entry := range entries {
+		link := filepath.Join(leftovers(files), entry.Name())
+		if folder, err := os.Readlink(link); err == nil && strings.HasPrefix(entry.Name(), prefix) && os.RemoveAll(folder) == nil {
+			_ = os.Remove(link)
+		}
 	}
 }
 
+// EndTurn tidies up, and looks for the last time for copies of what was withheld.
+func (c *Call) EndTurn() {
+	removeLeftovers(c.guard.files, c.leftoverPrefix())
+	c.session.weak.forget(func(string) bool { return true })
+	c.scrub(true)
+}
+
 // scrubLater removes the copies that the client keeps of what the model did not get.
-func (c *Call) scrubLater(hits []hit) {
+// Where a value went into a call there may be no name beside it to know a weak one by.
+func (c *Call) scrubLater(hits []hit, wasResolved bool) {
 	c.session.Lock()
 	for i := range hits {
-		c.session.withheld[hits[i].Value.Reveal()] = scrub.Named{Value: hits[i].Value, Fingerprint: hits[i].about.Fingerprint}
+		value := hits[i].Value
+		c.session.withheld[value.Reveal()] = scrub.Named{Value: value, Fingerprint: hits[i].about.Fingerprint, Bare: wasResolved || c.session.withheld[value.Reveal()].Bare}
 	}
 	c.session.Unlock()
 	c.scrub(false)

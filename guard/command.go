@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -42,6 +43,7 @@ func (c *Call) CheckScript(text string, sight Sight) (*Script, error) {
 		for _, check := range []func() error{
 			func() error { return c.checkOwn(command) },
 			func() error { return c.checkWrites(command) },
+			func() error { return c.checkPublishing(command) },
 			func() error { return c.checkCommit(command, commands[:i]) },
 			func() error { return reader.checkExposure(command, commands, sight) },
 		} {
@@ -163,26 +165,53 @@ func (c *Call) CheckPatch(patch, dir string) error {
 	return nil
 }
 
+// publishing matches the commands whose words others will read.
+var publishing = regexp.MustCompile(`^(git (.* )?(commit|tag|notes|merge|stash)|(gh|glab) (.* )?(pr|mr|issue|release|gist))( |$)`)
+
+func (c *Call) checkPublishing(command *shell.Command) error {
+	if !HasPlaceholder(strings.Join(command.Args, " ")+command.Input) || !publishing.MatchString(command.Name+" "+strings.Join(command.Operands(), " ")) {
+		return nil
+	}
+	return c.Refuse("a placeholder in a message", "The message would get the real value, for others to read. Describe it in words instead.")
+}
+
 // checkCommit also takes in what the commands before it in the same script will have staged.
 func (c *Call) checkCommit(command *shell.Command, earlier []*shell.Command) error {
 	commit, ok := git.Read(command.Name, command.Args, command.Dir)
 	if !ok || commit.Verb != "commit" {
 		return nil
 	}
-	if HasPlaceholder(strings.Join(command.Args, " ") + command.Input) {
-		return c.Refuse("a placeholder in a commit message", "The commit message would get the real value. Describe it in words instead.")
-	}
 	var before []git.Command
 	for _, command := range earlier {
-		if parsed, ok := git.Read(command.Name, command.Args, command.Dir); ok {
+		args := slices.Clone(command.Args)
+		for i, arg := range args {
+			if strings.Contains(arg, shell.Unknown) {
+				args[i] = ":/" // any file
+			}
+		}
+		if parsed, ok := git.Read(command.Name, args, command.Dir); ok {
 			before = append(before, parsed)
 		}
 	}
 	var found []string
 	var values Values
 	err := git.EachCommitted(c.Context, commit, before, c.Env, func(change git.Change) {
-		if added := c.added(change.Before, change.After); len(added) > 0 && !c.IsAllowed(Resolve(change.Path)) {
-			found, values = append(found, c.Mask(change.Name)), append(values, added...)
+		if change.Text = textOf(change.Text); c.IsAllowed(Resolve(change.Path)) {
+			return
+		}
+		hits := c.sure(change.Text)
+		firstLine := func(h hit) string {
+			line, _, _ := strings.Cut(string(change.Text[h.Start:h.End]), "\n")
+			return strings.TrimSpace(line)
+		}
+		var lines []string
+		for _, h := range hits {
+			lines = append(lines, firstLine(h))
+		}
+		// One that the repository has already, as in a file that was moved or merged, is not this commit's doing.
+		committed := git.Committed(c.Context, commit.Dir, c.Env, lines)
+		if hits = slices.DeleteFunc(hits, func(h hit) bool { return committed[firstLine(h)] }); len(hits) > 0 {
+			found, values = append(found, c.Mask(change.Name)), append(values, valuesOf(hits)...)
 		}
 	})
 	if errors.Is(err, git.ErrNoRepository) { // so the commit will fail

@@ -13,17 +13,19 @@ import (
 
 var (
 	// bareSecrets matches the commands, beside those that can be shadowed, that print a value with nothing to recognise it by.
-	bareSecrets = regexp.MustCompile(`^((kubectl|oc) (.* )?get (.* )?secrets?\b.* (-o|--output|--template)\S*|(kubectl|oc) (.* )?(-o|--output)\S* (.* )?get (.* )?secrets?\S*|(kubectl|oc) (.* )?config view (.* )?--raw` +
+	bareSecrets = regexp.MustCompile(`^((kubectl|oc) (.* )?get (.* )?(\S*,)?secrets?\b.* (-o|--output|--template)\S*|(kubectl|oc) (.* )?(-o|--output)\S* (.* )?get (.* )?secrets?\S*|(kubectl|oc) (.* )?config view (.* )?--raw` +
 		`|aws (.* )?(get-secret-value|get-login-password|configure get \S*(secret|token)\S*|get-parameters?\S* (.* )?--with-decryption)|gcloud (.* )?(secrets versions access|print-(access|identity)-token)` +
 		`|az (.* )?keyvault secret (show|download)|security (find-\w+-password (.* )?-[wg]|dump-keychain)|(pass|gopass) show|bw get|secret-tool lookup|heroku (config:get|auth:token))( |$)`)
 	// changesSecrets matches those of their subcommands that print none.
-	changesSecrets = regexp.MustCompile(` (--help|-h|(-o|--output)[= ]?(name|wide))( |$)`)
+	changesSecrets = regexp.MustCompile(` (--help|-h|(-o|--output)[= ]?(name|wide)|(-o|--output)[= ]?(jsonpath|custom-columns)=\S*metadata\.\w+\}?)( |$)`)
 	// namedSecrets matches those whose output the rules would recognise.
 	namedSecrets = regexp.MustCompile(`^((env|set|export|declare|typeset)( -[-px0]+)?$|printenv( -0)?$|gh auth (token|status (.* )?(-t|--show-token))|glab auth status (.* )?(-t|--show-token)` +
 		`|aws (.* )?(export-credentials|get-session-token|assume-role)|az (.* )?get-access-token|git credential fill|docker (container )?inspect \S+$|docker[ -]compose (.* )?config$|heroku config|sops (.* )?(-d|--decrypt|decrypt))`)
 
 	// quick commands end at once, so that what comes with them is seen when the script does.
 	quick = shell.SetOf("cd pwd exit return stat file which command basename dirname ls wc test [ true false : . source export set env printenv declare typeset gh bash sh zsh eval")
+	// garblers print text so that a model can read it and the rules cannot.
+	garblers = shell.SetOf("xxd od hexdump rev fold base32")
 	// quietOptions keep grep from showing a line.
 	quietOptions = []string{"-q", "-c", "-l", "-L", "--quiet", "--count", "--files-with-matches"}
 	scripting    = regexp.MustCompile(`^(python[\d.]*|node|ruby|perl|php)$`)
@@ -39,8 +41,9 @@ type fileReader struct {
 	*Call
 	files  map[string]*File
 	budget int64
-	// protected is such a file that the last command would print.
+	// These tell of the files that the last command would print: a protected one, and whether one with secrets is UTF-16.
 	protected *File
+	converted bool
 }
 
 func (r *fileReader) read(path string) *File {
@@ -55,7 +58,11 @@ func (r *fileReader) read(path string) *File {
 func (r *fileReader) checkExposure(command *shell.Command, script []*shell.Command, sight Sight) error {
 	line := strings.Join(append([]string{command.Name}, command.Args...), " ")
 	// With no second chance, even output that goes elsewhere first is too close to being shown.
-	isShown := command.Shown || sight == SeesNothing
+	isShown := command.Shown || sight == SeesNothing || slices.ContainsFunc(command.Writes, func(path string) bool {
+		return slices.ContainsFunc(script, func(later *shell.Command) bool {
+			return later.Shown && later.Prints() && slices.Contains(pathWords(later), path)
+		})
+	})
 	if isShown && (r.policy.managers.Prints(command.Name, command.Args) || bareSecrets.MatchString(line) && !changesSecrets.MatchString(line)) {
 		instead := fmt.Sprintf("Hand its output straight to the program that needs it, as in: NAME=$(%s ...) PROGRAM", command.Name)
 		if sight == SeesNothing {
@@ -72,6 +79,10 @@ func (r *fileReader) checkExposure(command *shell.Command, script []*shell.Comma
 	switch {
 	case r.protected != nil && isShown:
 		return r.CheckProtected(r.protected)
+	case r.converted && isShown && command.Name != "iconv" && sight != SeesNothing:
+		return r.Refuse("it would print "+what, "It would print "+what+" as UTF-16, which cannot be redacted. Print it with: iconv -f utf-16 -t utf-8 FILE")
+	case what != "" && isShown && slices.ContainsFunc(script, func(c *shell.Command) bool { return c.Shown && garblers[c.Name] }):
+		return r.Refuse("it would print "+what, "It would print "+what+" in a form that cannot be redacted. To see hidden characters, use: cat -A FILE")
 	case what == "" || sight == SeesAll || !isShown:
 		return nil
 	case sight == SeesNothing:
@@ -103,11 +114,12 @@ func (r *fileReader) secretIn(command *shell.Command, line string) (what string,
 			}
 		}
 	}
-	r.protected = nil
+	r.protected, r.converted = nil, false
 	for _, path := range paths {
 		if f := r.read(path); prints && f.Protected {
 			r.protected = f
 		} else if prints && (len(f.Values) > 0 || f.Secret && (f.Exists || command.Name == "cat")) {
+			r.converted = r.converted || f.Converted && len(f.Values) > 0
 			what, isLarge = "secrets from "+r.Mask(path), isLarge || command.Name == "cat" && (f.TooLong || len(f.Text) > long)
 		}
 	}

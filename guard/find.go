@@ -25,12 +25,15 @@ func (h *hit) isSure() bool {
 
 // match returns what the rules match and the guard knows, in order and without overlap, whatever the user allows.
 func (c *Call) match(text []byte) (hits []hit) {
-	distinctive, exact, exactValues := c.known.searches()
+	distinctive, exact := c.known.searches()
 	c.scanner.Known = distinctive
 	matches := c.scanner.Scan(secret.View(text))
-	if exact != nil {
-		for _, at := range c.scanner.Find(secret.View(text), exact) {
-			matches = append(matches, detect.Match{Start: at.Start, End: at.End, Value: exactValues[at.Index], Kind: detect.Credential, Tier: detect.Context, Bare: true})
+	for _, search := range []exactSearch{exact, c.session.weak.current()} {
+		if search.known == nil {
+			continue
+		}
+		for _, at := range c.scanner.Find(secret.View(text), search.known) {
+			matches = append(matches, detect.Match{Start: at.Start, End: at.End, Value: search.values[at.Index], Kind: detect.Credential, Tier: detect.Context, Bare: true})
 		}
 		slices.SortStableFunc(matches, func(a, b detect.Match) int { return cmp.Or(a.Start-b.Start, b.End-a.End) })
 	}
@@ -61,7 +64,7 @@ func (c *Call) find(text, plain []byte) []hit {
 	c.learnFindings(plain)
 	hits, hasLearnt := c.judge(text, c.match(text)), false
 	for i := range hits {
-		hasLearnt = c.known.learn(hits[i].Value, hits[i].about, false) || hasLearnt
+		hasLearnt = c.learn(hits[i].Value, hits[i].about) || hasLearnt
 	}
 	if hasLearnt { // the same text may have them bare too
 		return c.judge(text, c.match(text))

@@ -64,7 +64,7 @@ func newGuard(files config.Files, entries []*vault.Entry) *Guard {
 	g.scanners.New = func() any { return new(detect.Scanner) }
 	g.chores.hurry, g.projects.files = make(chan struct{}), map[string]stampedFile{}
 	for _, e := range entries {
-		g.known.learnEntry(*e)
+		g.known.learn(e.Value, e.About, e.Exact)
 	}
 	return g
 }
@@ -75,11 +75,7 @@ func (g *Guard) Tidy() error { return errors.Join(g.vault.Prune(), g.dropOldGran
 // Close does at once what was left for later.
 func (g *Guard) Close() error {
 	g.chores.finish()
-	g.lock.Lock()
-	defer g.lock.Unlock()
-	for _, s := range g.sessions {
-		s.endTurn()
-	}
+	RemoveLeftovers(g.files)
 	return g.Tidy()
 }
 
@@ -211,14 +207,16 @@ type session struct {
 	environment uint64 // a hash of the last that was read
 	grants      map[string][]wire.Grant
 	// withheld are the values of which the client may have kept a copy.
-	withheld  map[string]scrub.Named
-	round     int // counts the times that their removal was planned
-	atTurnEnd []func()
-	watch     watch
+	withheld map[string]scrub.Named
+	round    int // counts the times that their removal was planned
+	weak     weakValues
+	// seen has a hash of each file that the model knows through a stand-in.
+	seen  map[string]uint64
+	watch watch
 }
 
 func newSession() *session {
-	return &session{exempt: map[string]bool{}, grants: map[string][]wire.Grant{}, withheld: map[string]scrub.Named{}, watch: watch{told: map[classify.Fingerprint]bool{}}}
+	return &session{seen: map[string]uint64{}, exempt: map[string]bool{}, grants: map[string][]wire.Grant{}, withheld: map[string]scrub.Named{}, watch: watch{told: map[classify.Fingerprint]bool{}}}
 }
 
 func (g *Guard) sessionOf(id string) *session {

@@ -68,6 +68,12 @@ type user struct {
 func newUser(t *testing.T) *user {
 	t.Helper()
 	t.Parallel()
+	return newUserBeside(t)
+}
+
+// newUserBeside is for a test's second user.
+func newUserBeside(t *testing.T) *user {
+	t.Helper()
 	root := must(filepath.EvalSymlinks(t.TempDir()))
 	u := &user{Values: fixtures.NewValues(8), t: t, root: root, bin: programs}
 	u.home, u.project, u.state, u.token = filepath.Join(root, "my home"), filepath.Join(root, "my project"), filepath.Join(root, "my state"), u.GitHubToken()

@@ -63,17 +63,21 @@ func (k *known) learn(value secret.Value, about vault.About, exact bool) (isNew 
 	return isNew
 }
 
-// learnEntry takes the value in both of the forms that may come back.
-func (k *known) learnEntry(e vault.Entry) {
-	if k.learn(e.Value, e.About, e.Exact); e.Exact {
-		k.learn(secret.New(asArgument(e)), e.About, true)
-	}
+// An exactSearch has its values by the index that it gives. Its search is nil if there are none.
+type exactSearch struct {
+	known  *detect.Known
+	values []secret.Value
 }
 
-func (k *known) searches() (distinctive, exact *detect.Known, exactValues []secret.Value) {
+func (k *known) searches() (distinctive *detect.Known, exact exactSearch) {
 	k.lock.Lock()
 	defer k.lock.Unlock()
-	return k.distinctive.current(), k.exact.current(), k.exact.values
+	return k.distinctive.current(), exactSearch{k.exact.current(), k.exact.values}
+}
+
+// learn has a credential recognised bare from now on, as far as it is telling enough.
+func (c *Call) learn(value secret.Value, about vault.About) (isNew bool) {
+	return about.Kind == detect.Credential && (c.known.learn(value, about, false) || c.session.weak.add(value, ""))
 }
 
 // typeOf returns what the rule that first matched a value took it for.
@@ -96,7 +100,7 @@ func (c *Call) learnEnvironment() {
 	if hash := maphash.String(seed, text); hash != c.session.environment {
 		c.session.environment = hash
 		for _, h := range c.match([]byte(text)) {
-			c.known.learn(h.Value, h.about, false)
+			c.learn(h.Value, h.about)
 		}
 	}
 }

@@ -67,7 +67,7 @@ func (c *Call) CheckPrompt(prompt string, attached []string) error {
 		where = "It brings in " + strings.Join(files, ", ") + ", and so holds"
 	}
 	c.Log(logbook.Blocked, strings.Join(append([]string{"a prompt"}, files...), ", "), values)
-	c.scrubLater(hits)
+	c.scrubLater(hits, false)
 	return &Refusal{fmt.Sprintf("overheard kept this prompt from the model. %s: %v.\nSend it like this instead; the agent can work with a placeholder:\n\n%s\n\n"+
 		"If that is no secret, add the word %s to your prompt, and it is sent once as typed.", where, values, strings.TrimSpace(ready), c.newPass(values))}
 }

@@ -189,7 +189,7 @@ func (c *Call) RedactOutput(output jsontext.Value, source string) (jsontext.Valu
 		return nil, err
 	}
 	c.Log(logbook.Redacted, c.Mask(source), valuesOf(hits))
-	c.scrubLater(hits)
+	c.scrubLater(hits, false)
 	return replaced(output, hits, func(h *hit) string {
 		if numbers[h.Start] {
 			return `"` + placeholder(h) + `"`

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"overheard/detect"
 	"overheard/guard/logbook"
 	"overheard/guard/shell"
 	"overheard/guard/vault"
@@ -83,7 +85,12 @@ func (c *Call) use(entries []vault.Entry, detail string) error {
 		if err != nil {
 			return err
 		}
-		c.known.learnEntry(e)
+		// It may come back in the call's output, in either form.
+		for _, value := range []secret.Value{e.Value, secret.New(asArgument(e))} {
+			if e.Kind == detect.Credential && !c.known.learn(value, e.About, false) {
+				c.session.weak.add(value, "call "+c.ID)
+			}
+		}
 		values = append(values, e.About)
 	}
 	c.Log(logbook.Used, detail, values)
@@ -130,7 +137,7 @@ func (c *Call) ResolveInput(input jsontext.Value) (jsontext.Value, error) {
 			hits[len(hits)-1].Value = value
 		}
 	}
-	c.scrubLater(hits)
+	c.scrubLater(hits, true)
 	return vault.Pattern.ReplaceAllFunc(input, func(placeholder []byte) []byte { return values[string(placeholder)] }), c.use(entries, "")
 }
 
@@ -146,22 +153,26 @@ func (c *Call) resolveScript(script string, placeholders []vault.Placeholder, pr
 		return "", err
 	}
 	variables := map[string]*shell.Variable{}
+	values := map[*shell.Variable]string{}
 	for i, e := range entries {
-		variables[string(e.Placeholder)] = &shell.Variable{Name: fmt.Sprint("overheard_", i+1), Plain: shell.IsPlain(asArgument(e))}
+		v := shell.NewVariable(fmt.Sprint("overheard_", i+1), asArgument(e))
+		if variables[string(e.Placeholder)], values[v] = v, asArgument(e); e.Quoted {
+			v.InQuotes = shell.NewVariable(v.Name+"_quoted", e.Spelling.Reveal())
+			values[v.InQuotes] = e.Spelling.Reveal()
+		}
 	}
 	if script, err = shell.Substitute(script, vault.Pattern, variables); err != nil {
 		return "", c.Refuse("a placeholder cannot be quoted", "The command cannot be given its values: "+err.Error()+".")
 	}
 	var fills strings.Builder
-	for _, e := range entries {
-		grant, err := wire.NewGrant(c.guard.grantsFolder(), secret.New(asArgument(e)))
+	for _, v := range slices.SortedFunc(maps.Keys(values), func(a, b *shell.Variable) int { return strings.Compare(a.Name, b.Name) }) {
+		grant, err := wire.NewGrant(c.guard.grantsFolder(), secret.New(values[v]))
 		if err != nil {
 			return "", err
 		}
 		c.session.Lock()
 		c.session.grants[c.ID] = append(c.session.grants[c.ID], grant)
 		c.session.Unlock()
-		v := variables[string(e.Placeholder)]
 		if fmt.Fprintf(&fills, "%s=$(%s) || exit 1; ", v.Name, shell.Quote(wire.Sibling(wire.HookProgram), "take", grant.Folder, grant.Key)); v.Exported {
 			fills.WriteString("export " + v.Name + "; ")
 		}
@@ -169,13 +180,15 @@ func (c *Call) resolveScript(script string, placeholders []vault.Placeholder, pr
 	return fills.String() + script, c.use(entries, programs)
 }
 
-// EndCall drops the grants that a call could not delete itself. A job in the background may not have taken its own yet.
+// EndCall is for when all of a call's output has been seen. It drops the grants that the call could not delete itself.
 func (c *Call) EndCall() {
+	c.session.weak.forget(func(call string) bool { return call == "call "+c.ID })
 	c.session.Lock()
 	grants := c.session.grants[c.ID]
 	delete(c.session.grants, c.ID)
 	c.session.Unlock()
 	if len(grants) > 0 && c.ID != "" {
+		// A command that was sent to the background may not have taken its own yet.
 		c.guard.chores.after([]time.Duration{5 * time.Second}, func() bool {
 			for _, grant := range grants {
 				_ = os.Remove(grant.Path()) // it has usually gone

@@ -96,6 +96,9 @@ func TestACallGetsTheValueAndAFileItsSpelling(t *testing.T) {
 	names := placeholder.FindAllString(u.read(standIn), -1)
 	want(t, s.runs("printf '%s\\n' "+strings.Join(names, " ")), a+`"\`+b+"\n"+b+"%40"+a+"\n")
 
+	if s.runs("cat >secrets.json <<'EOF'\n" + strings.TrimSpace(u.read(standIn)) + "\nEOF"); u.read("secrets.json") != strings.TrimSpace(text)+"\n" {
+		t.Errorf("a heredoc wrote %q", u.read("secrets.json"))
+	}
 	finish := func() answer {
 		u.write(standIn, strings.Replace(u.read(standIn), `"port"`, `"pool"`, 1))
 		return s.hook("PostToolUse", `"tool_name":"Edit","tool_use_id":"call","tool_input":{"file_path":`+quote(standIn)+`},"tool_response":{"filePath":`+quote(standIn)+`}`)
@@ -105,7 +108,7 @@ func TestACallGetsTheValueAndAFileItsSpelling(t *testing.T) {
 	}
 	standIn = s.call("Edit", `{"file_path":"conf.json","old_string":"pool","new_string":"port"}`).Specific.Input["file_path"]
 	u.write(path, text+"saved meanwhile")
-	if want(t, finish().Specific.ToModel, "NOT changed"); u.read(path) != text+"saved meanwhile" || len(must(os.ReadDir(u.project))) != 2 {
+	if want(t, finish().Specific.ToModel, "NOT changed"); u.read(path) != text+"saved meanwhile" || len(must(os.ReadDir(u.project))) != 3 {
 		t.Error("a change was lost, or a stand-in is left")
 	}
 }
@@ -149,5 +152,49 @@ func TestFiftyCallsAtOnce(t *testing.T) {
 	}
 	if calls.Wait(); len(u.residents()) != 1 {
 		t.Errorf("%d resident processes run", len(u.residents()))
+	}
+}
+
+func TestAWriteLosesNothingThatTheModelHasNotSeen(t *testing.T) {
+	u := newGuarded(t)
+	s := u.session("claude", "a")
+	write := func(text string) answer { return s.call("Write", `{"file_path":".env","content":`+quote(text)+`}`) }
+	read := func() {
+		standIn := s.call("Read", `{"file_path":".env"}`).Specific.Input["file_path"]
+		s.hook("PostToolUse", `"tool_name":"Read","tool_use_id":"call","tool_input":{"file_path":`+quote(standIn)+`},"tool_response":{}`)
+	}
+	want(t, write("A=1").refusal(), "Read it first")
+	read()
+	u.write(".env", u.read(".env")+"ADDED=by the user\n")
+	want(t, write("A="+s.placeholder()).refusal(), "Read it first")
+	read()
+	want(t, write("A=1").Specific.Input["file_path"], ".overheard-")
+
+	u.killResident()
+	if s.hook("Stop", `"stop_hook_active":false`); len(must(os.ReadDir(u.project))) != 1 {
+		t.Error("the stand-in of a call that was declined is left")
+	}
+}
+
+func TestAWeakValueIsLookedForOnlyWhereItIsExpected(t *testing.T) {
+	u := newGuarded(t)
+	s, other := u.session("claude", "a"), u.session("claude", "b")
+	const history = `{"display":"Fix the orders page","sessionId":"b"}` + "\n"
+	u.write("../my home/.claude/history.jsonl", history)
+	u.write("../my home/a.jsonl", `{"type":"queue-operation","sessionId":"a","content":"DB_PASSWORD=orders"}`+"\n")
+	names := placeholder.FindAllString(s.sees("DB_PASSWORD=orders\nSMTP_PASS=bluehorse77"), -1)
+	if s.sees("orders") != "orders" || s.sees("bluehorse77") != names[1] || other.sees("bluehorse77") != "bluehorse77" {
+		t.Error("a weak value is looked for in the wrong places")
+	}
+	s.shell("echo " + names[0])
+	echoed := func() string {
+		return s.hook("PostToolUse", `"tool_name":"Bash","tool_use_id":"call","tool_input":{},"tool_response":"orders"`).text
+	}
+	if other.prompt("Fix the orders page").text != "" || !strings.Contains(echoed(), names[0]) || echoed() != "" {
+		t.Error("a word is redacted beyond the call that was given it")
+	}
+	u.eventually("the copy is scrubbed", func() bool { return !strings.Contains(u.read("../my home/a.jsonl"), "orders") })
+	if u.overheard(0, "guard", "uninstall"); u.read("../my home/.claude/history.jsonl") != history {
+		t.Error("another session's history was changed")
 	}
 }

@@ -32,7 +32,7 @@ func (c *Call) Scan(text []byte) (found []Found) {
 }
 
 // comment matches the rest of a line after a value, up to the text of a comment.
-var comment = regexp.MustCompile(`^(?:[^\r\n]*?[ \t"',;])??(?:#+|//+|/\*+|<!--|[ \t]--[ \t]|[ \t];)[ \t]*([^\r\n]*\S)`)
+var comment = regexp.MustCompile(`^(?:(?:[^\r\n]*?[ \t"',;])??(?:#+|//+|/\*+|<!--)|[^\r\n]*?[ \t](?:--[ \t]|;))[ \t]*([^\r\n]*\S)`)
 
 // SafeText returns a file's text with placeholders that belong to the first session that gets them.
 // A comment beside a value gets one too, as people note an old value there, or what the value opens.

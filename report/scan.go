@@ -59,7 +59,7 @@ func (s *Scan) print(p *page) {
 	p.say(paint.Alarm, "", fmt.Sprintf("%s in %s of %s.", count(len(rows), "hit[|s]"), number(len(files)), count(s.Scanned.Files, "file[|s]")))
 	p.gap()
 	p.table([]column{{title: "file", fixed: true}, {title: "type", fixed: true}, {title: "fingerprint", style: paint.Typed, fixed: true}, {style: paint.Alarm, fixed: true}}, rows)
-	next := []string{"guard allow --not-secret FINGERPRINT", "if one is no secret", "guard allow PATH", "if a file has only samples"}
+	next := []string{"guard allow --dismiss FINGERPRINT", "if one is no secret", "guard allow PATH", "if a file has only samples"}
 	if len(leaked) > 0 {
 		next = append([]string{"list", count(len(leaked), "[has|have] leaked: what to rotate")}, next...)
 	}

@@ -94,7 +94,7 @@ func (s Scanner) Staged(ctx context.Context, paths []string) (*Result, error) {
 				rest, err := filepath.Rel(guard.Resolve(folder), change.Path)
 				return err == nil && filepath.IsLocal(rest)
 			}) {
-				add(job{change.Path, bytes.NewReader(change.After)})
+				add(job{change.Path, bytes.NewReader(change.Text)})
 			}
 		})
 	})

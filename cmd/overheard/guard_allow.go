@@ -43,7 +43,7 @@ A path in this project goes into its .overheard.toml, to be committed. So does
 the digest of a value that was dismissed as no secret. Any other value, and any
 other path, is exempt for you alone.`,
 		Example: `  overheard guard allow testdata --reason 'generated keys'
-  overheard guard allow --not-secret c-3f9a1c07b2de
+  overheard guard allow --dismiss c-3f9a1c07b2de
   overheard guard allow --accept`,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if w.session, err = a.guarding(new(options)); err != nil {
@@ -55,7 +55,7 @@ other path, is exempt for you alone.`,
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&w.reason, "reason", "", "why, for those who read the project's file")
-	flags.BoolVar(&w.notSecret, "not-secret", false, "say that these hits of a scan are no secrets, so that their digests may be committed")
+	flags.BoolVar(&w.notSecret, "dismiss", false, "say that these hits of a scan are no secrets, so that their digests may be committed")
 	flags.BoolVar(&w.private, "private", false, "for you alone, and not in the project's file")
 	flags.BoolVar(&w.accept, "accept", false, "let the exemptions in the project's file apply to the guard")
 	flags.BoolVar(&w.remove, "remove", false, "take the exemptions away")

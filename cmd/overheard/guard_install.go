@@ -261,6 +261,7 @@ func (s *guardSession) uninstall(ctx context.Context) error {
 	}
 	failures = append(failures, resident.Stop(ctx, s.machine.Resident))
 	if left, err := s.machine.Find(install.Clients, true); err == nil && len(left) == 0 {
+		guard.RemoveLeftovers(s.files)
 		failures = append(failures, vault.Destroy(s.files), guard.Unlist(s.files), os.RemoveAll(shadow.Folder(s.files)), s.machine.Forget())
 	}
 	if err := errors.Join(failures...); err != nil {

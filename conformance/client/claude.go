@@ -31,7 +31,7 @@ func (c *Client) Rewind(session, prompt string) {
 
 type claude struct{}
 
-const allowedTools = "Bash,Read,Edit,Write,Grep,Agent,mcp__tools"
+const allowedTools = "Bash,Read,Edit,Write,Grep,Agent,mcp__tools,mcp__overheard"
 
 func (claude) interactive(c *Client) (arguments []string, ready string) {
 	c.Append(filepath.Join(c.Home, ".claude.json"), fmt.Sprintf(

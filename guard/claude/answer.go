@@ -33,7 +33,7 @@ func answer(r client.Request) (wire.Answer, error) {
 		case wire.AfterTool:
 			return after(c, &p)
 		case wire.ToolFailed:
-			c.EndCall()
+			defer c.EndCall()
 			dropStandIn(c, &p)
 			if leaked := c.Leaked([]byte(p.Error), "an error"); len(leaked) > 0 {
 				a.ToUser, a.Specific = guard.Leak(leaked), wire.Specific{Event: r.Event, ToModel: guard.Leak(leaked)}
@@ -116,7 +116,9 @@ func before(c *guard.Call, p *client.Payload) (s wire.Specific, err error) {
 var spilled = regexp.MustCompile(`saved to:? (/[^"\n\\]*/tool-results/mcp-[^"\s\\/]+\.(?:txt|json))`)
 
 func after(c *guard.Call, p *client.Payload) (a wire.Answer, err error) {
-	c.EndCall()
+	if string(p.Arguments()["run_in_background"]) != "true" {
+		defer c.EndCall()
+	}
 	output, note := p.Response, ""
 	if fileTools[p.Tool] != "" {
 		if output, note, err = afterFile(c, p); err != nil {

@@ -32,9 +32,10 @@ var (
 	standInFolder = regexp.MustCompile(`/\.overheard-[0-9a-f]{16}/`)
 	// standIns keeps two hooks that answer the same call apart.
 	standIns sync.Mutex
+	finished = map[string]bool{} // by folder
 )
 
-const useShell = "Use the shell for this file, as in cat or sed: you get its text with placeholders there, and those become values again in a command."
+const useShell = "Use the shell for this file, as in cat, sed or iconv: you get its text with placeholders there, and those become values again in a command."
 
 const editingNote = guard.Explanation + " You can Edit or Write this file, and its placeholders are turned back. " +
 	"Keep them out of old_string, which is matched against the real file; to change such a line, Write the whole file."
@@ -66,6 +67,11 @@ func beforeFile(c *guard.Call, p *client.Payload, arguments client.Arguments) (s
 		return s, nil
 	case f.Converted || f.Exists && f.Text == nil && f.Size > 0 || strings.HasPrefix(f.Path, "/proc/") || p.Tool == "NotebookEdit":
 		return s, c.Refuse("a secret file that has no stand-in", "This tool cannot be kept from the file's secrets. "+useShell)
+	}
+	if p.Tool == "Write" {
+		if err := c.CheckOverwrite(f, written); err != nil {
+			return s, err
+		}
 	}
 	text, err := c.Redacted(f)
 	if err != nil {
@@ -103,8 +109,9 @@ func makeStandIn(c *guard.Call, f *guard.File, text []byte) (string, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return "", err
 	}
-	c.AtTurnEnd(func() { _ = os.RemoveAll(folder) }) // no hook tells of a call that was declined
-	err := os.WriteFile(filepath.Join(folder, ".gitignore"), []byte("*\n"), 0o600)
+	// No hook tells of a call that was declined.
+	err := cmp.Or(c.RemoveAtTurnEnd(folder), os.WriteFile(filepath.Join(folder, ".gitignore"), []byte("*\n"), 0o600))
+	delete(finished, folder)
 	if f.Exists && err == nil {
 		err = os.WriteFile(path, text, 0o600)
 	}
@@ -137,23 +144,30 @@ func afterFile(c *guard.Call, p *client.Payload) (output jsontext.Value, note st
 	standIns.Lock()
 	defer standIns.Unlock()
 	output, note = bytes.ReplaceAll(p.Response, []byte("/"+filepath.Base(folder)), nil), editingNote
-	text, err := os.ReadFile(path)
-	if _, gone := os.Stat(folder); gone != nil { // another of the guard's hooks has been here
+	if finished[folder] {
 		return output, note, nil
 	}
+	finished[folder] = true
 	defer func() { _ = os.RemoveAll(folder) }()
-	if p.Tool == "Read" {
-		return output, note, nil
-	}
 	f := c.Inspect(file, guard.LargestFile)
-	if err == nil && filepath.Base(folder) != folderName(c, f) {
+	text, err := os.ReadFile(path)
+	if filepath.Base(folder) != folderName(c, f) {
 		err = errors.New("the file has changed meanwhile")
+	}
+	if p.Tool == "Read" {
+		if err == nil {
+			c.NoteSeen(f, f.Text)
+		}
+		return output, note, nil
 	}
 	if err == nil {
 		text, err = c.Restored(f, text)
 	}
 	if err == nil {
 		err = private.Replace(f.Path, text)
+	}
+	if err == nil && (p.Tool == "Write" || c.HasSeen(f)) {
+		c.NoteSeen(f, text)
 	}
 	if err != nil {
 		c.Log(logbook.Failed, "a change was not carried over to "+c.Mask(file), nil)

@@ -113,13 +113,18 @@ func strictParts(rules string) (parts []string) {
 
 // after blocks, which is how Codex lets a hook say what the model gets instead.
 func after(c *guard.Call, p *client.Payload) (a wire.Answer, err error) {
-	c.EndCall()
+	defer c.EndCall()
 	redacted, err := c.RedactOutput(p.Response, "")
 	if redacted == nil {
 		return a, err
 	}
 	text := string(redacted)
 	_ = json.Unmarshal(redacted, &text, wire.Lenient) // an MCP result stays JSON
-	a.Decision, a.Reason = "block", "The call ran; do not repeat it. "+guard.Explanation+" Its output:\n"+text
+	const shown = 9_000
+	note := "The call ran; do not repeat it. "
+	if len(text) > shown {
+		note = "The call ran. Its output has a secret, and so is cut to 10 KB; for the rest, print it in parts. "
+	}
+	a.Decision, a.Reason = "block", note+guard.Explanation+" Its output:\n"+text
 	return a, nil
 }

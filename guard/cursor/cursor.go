@@ -100,7 +100,8 @@ func answer(r client.Request) (wire.Answer, error) {
 		case wire.CursorBeforeTool:
 			a.Input, err = before(c, &p)
 		case wire.CursorAfterTool:
-			if c.EndCall(); !isMCP(p.Tool) {
+			defer c.EndCall()
+			if !isMCP(p.Tool) {
 				tellOf(c.Leaked(unwrapped(p.Output), "output"))
 			} else if a.MCPOutput, err = c.RedactOutput(unwrapped(p.Output), ""); a.MCPOutput != nil {
 				a.Context = guard.Explanation

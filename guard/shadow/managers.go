@@ -2,6 +2,7 @@ package shadow
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -18,6 +19,9 @@ var builtIn = Managers{
 
 // changes are the subcommands of "secrets" that print no value.
 var changes = []string{"set", "delete", "folders", "upload", "notes"}
+
+// harmless matches a program with an argument that keeps it from printing a value.
+var harmless = regexp.MustCompile(`^(\S+ (--?help|-h|--only-names)|op (-o|--out-file(=.*)?)|vault sys/(health|seal-status|leader|mounts|auth))$`)
 
 // With returns the built-in managers with the user's own.
 func With(own map[string][]string) Managers {
@@ -36,7 +40,7 @@ func (m Managers) Prints(program string, args []string) bool {
 	if end := slices.Index(args, "--"); end >= 0 {
 		args = args[:end]
 	}
-	if !isKnown || slices.ContainsFunc(args, func(arg string) bool { return slices.Contains([]string{"--help", "-help", "-h", "--only-names"}, arg) }) {
+	if !isKnown || slices.ContainsFunc(args, func(arg string) bool { return harmless.MatchString(program + " " + arg) }) {
 		return false
 	}
 	return len(subcommands) == 0 || slices.ContainsFunc(subcommands, func(subcommand string) bool {

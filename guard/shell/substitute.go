@@ -13,19 +13,25 @@ import (
 // A Variable takes the place of a mark in a script.
 type Variable struct {
 	Name string
-	// Plain says that its value means nothing special in any language.
-	Plain bool
+	// InQuotes, if set, is for a mark that follows a double quote which the shell passes on, as in JSON.
+	InQuotes *Variable
 	// Exported is set by Substitute if an inner shell reads it.
 	Exported bool
+
+	// isPlain says that its value means nothing special in any language, but for a slash in sed.
+	isPlain, hasSlash bool
 }
 
 var plain = regexp.MustCompile(`^[\w@+=:,./-]*$`)
 
-// IsPlain reports whether a value can stand in any code as it is.
-func IsPlain(value string) bool { return plain.MatchString(value) }
+// NewVariable keeps nothing of the value but how it can be quoted.
+func NewVariable(name, value string) *Variable {
+	return &Variable{Name: name, isPlain: plain.MatchString(value), hasSlash: strings.Contains(value, "/")}
+}
 
 var (
 	errMisplaced = errors.New("a placeholder stands where the shell takes no variable, such as in a name, in arithmetic or after a backslash")
+	errSlash     = errors.New("a value has a slash in it, so give sed another delimiter, as in s|old|new|")
 	errInCode    = errors.New("a value with special characters would become part of a program's code. " +
 		`Pass it in a variable, as in NAME=PLACEHOLDER python3 -c 'import os; os.environ["NAME"]', or as an argument of its own`)
 
@@ -107,16 +113,23 @@ func (s *substitution) in(text string) (variables []*Variable) {
 func (s *substitution) has(text string) bool { return len(s.in(text)) > 0 }
 
 func (s *substitution) hasSpecial(node syntax.Node) bool {
-	return slices.ContainsFunc(s.in(s.source(node)), func(v *Variable) bool { return !v.Plain })
+	return slices.ContainsFunc(s.in(s.source(node)), func(v *Variable) bool { return !v.isPlain })
 }
 
 func (s *substitution) fill(text string, q quoting) string {
-	return s.marks.ReplaceAllStringFunc(text, func(mark string) string {
-		if s.variables[mark] == nil {
-			return mark
+	var out strings.Builder
+	copied := 0
+	for _, at := range s.marks.FindAllStringIndex(text, -1) {
+		v := s.variables[text[at[0]:at[1]]]
+		if v == nil {
+			continue
+		} else if v.InQuotes != nil && strings.HasSuffix(text[:at[0]], `"`) {
+			v = v.InQuotes
 		}
-		return q.before + "${" + s.variables[mark].Name + "}" + q.after
-	})
+		out.WriteString(text[copied:at[0]] + q.before + "${" + v.Name + "}" + q.after)
+		copied = at[1]
+	}
+	return out.String() + text[copied:]
 }
 
 func (s *substitution) walk(root syntax.Node, q quoting) {
@@ -194,7 +207,7 @@ func (s *substitution) document(r *syntax.Redirect) {
 	if delimiter == s.source(r.Word) {
 		// The last part's end takes in the closing word, which has no mark.
 		s.parts(r.Hdoc.Parts, doubleQuoted)
-	} else if start := int(r.Hdoc.Pos().Offset()); body != nil && s.has(body.Value) && IsPlain(delimiter) && strings.HasPrefix(s.script[start:], body.Value) {
+	} else if start := int(r.Hdoc.Pos().Offset()); body != nil && s.has(body.Value) && plain.MatchString(delimiter) && strings.HasPrefix(s.script[start:], body.Value) {
 		s.replace(r.Word, delimiter)
 		s.edits = append(s.edits, edit{start, start + len(body.Value), s.fill(documentEscapes.Replace(body.Value), doubleQuoted)})
 	}
@@ -228,6 +241,8 @@ func (s *substitution) call(call *syntax.CallExpr) {
 		isScript := shells[words[0]] && words[0] != "su" && i == scriptAt(words) && i > 0 || words[0] == "eval" && len(words) == 2
 		isCode := i > 0 && (codeTakers[words[0]] || words[0] == "printf" && i == 1 || codeOption.MatchString(words[i-1]) && slices.ContainsFunc(words[:i], interpreters.MatchString))
 		switch {
+		case words[0] == "sed" && strings.Contains(s.source(arg), "s/") && slices.ContainsFunc(s.in(s.source(arg)), func(v *Variable) bool { return v.hasSlash }):
+			s.err = errSlash
 		case !s.hasSpecial(arg) || !isScript && !isCode:
 			s.walk(arg, unquoted)
 		case !isScript || !s.innerScript(arg):
@@ -250,7 +265,9 @@ func (s *substitution) innerScript(word *syntax.Word) bool {
 	}
 	inner, err := Substitute(script[1], s.marks, s.variables)
 	for _, v := range s.in(script[1]) {
-		v.Exported = true
+		if v.Exported = true; v.InQuotes != nil {
+			v.InQuotes.Exported = true
+		}
 	}
 	s.replace(word, Quote(inner))
 	return err == nil

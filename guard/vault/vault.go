@@ -24,7 +24,7 @@ type Entry struct {
 	Session string // empty until one uses a value that the user put in
 	// Loose lets the first prompt that holds the placeholder take it to its own session.
 	Loose bool
-	// Exact marks a value that is redacted wherever it stands, however weak.
+	// Exact marks a value that the user has put in. It is redacted wherever it stands, however weak.
 	Exact   bool
 	Expires time.Time
 }
@@ -81,14 +81,13 @@ func (v *Vault) save(changed []*Entry) error {
 func (v *Vault) Keep(entries []Entry, life time.Duration) error {
 	v.lock.Lock()
 	defer v.lock.Unlock()
-	if len(v.entries)+len(entries) > mostEntries {
-		return errFull
-	}
 	var changed []*Entry
 	now := time.Now()
 	for i := range entries {
 		e, old := &entries[i], v.spelt[entries[i].spelling()]
-		if old == nil || old.Expires.Before(now) {
+		if old == nil && len(v.entries) >= mostEntries {
+			return errors.Join(errFull, v.save(changed))
+		} else if old == nil || old.Expires.Before(now) {
 			e.Placeholder = newPlaceholder(e.Type)
 		} else if e.Placeholder, e.Exact = old.Placeholder, e.Exact || old.Exact; old.Expires.Sub(now) > life/2 && e.Loose == old.Loose {
 			continue
@@ -118,7 +117,7 @@ func (v *Vault) look(session string, placeholder Placeholder) (Entry, error) {
 	}
 }
 
-// Use notes that a call gets the value, which may then come back in any output.
+// Use notes that a call gets the value.
 func (v *Vault) Use(session string, placeholder Placeholder, life time.Duration) (Entry, error) {
 	v.lock.Lock()
 	defer v.lock.Unlock()
@@ -126,7 +125,7 @@ func (v *Vault) Use(session string, placeholder Placeholder, life time.Duration)
 	if err != nil {
 		return Entry{}, err
 	}
-	e.Session, e.Loose, e.Exact, e.Expires = session, false, true, time.Now().Add(life)
+	e.Session, e.Loose, e.Expires = session, false, time.Now().Add(life)
 	v.index(&e)
 	return e, v.save([]*Entry{&e})
 }

@@ -92,6 +92,10 @@ func (r *Relay) copy(in io.Reader, buffer []byte) error {
 		if bytes.ContainsAny(buffer[:n], "\n\r") || len(r.pending) > 2*room {
 			r.send(false)
 		}
+		// But a short line that ends in a space may be a question, for which the command now waits.
+		if len(r.pending) < 256 && bytes.HasSuffix(r.pending, []byte(" ")) && !bytes.Contains(r.pending, []byte("---")) {
+			r.send(true)
+		}
 	}
 }
 

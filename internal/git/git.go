@@ -47,10 +47,27 @@ func Ignores(ctx context.Context, path string, env []string) bool {
 	return repository{ctx, dir, env}.command("check-ignore", "-q", "--", path).Run() == nil
 }
 
-// A Change is a file as the last commit has it, and as the next would.
+// Committed returns those of some lines that are in the last commit, or in one that is being merged.
+func Committed(ctx context.Context, dir string, env, lines []string) map[string]bool {
+	found := map[string]bool{}
+	for _, commit := range []string{"HEAD", "MERGE_HEAD"} {
+		if len(lines) == 0 {
+			break
+		}
+		cmd := repository{ctx, dir, env}.command("grep", "--no-color", "--no-line-number", "--no-column", "-I", "-h", "-o", "-F", "-f", "-", commit, "--", ":/")
+		cmd.Stdin = strings.NewReader(strings.Join(lines, "\n"))
+		out, _ := cmd.Output() // there may be no such commit
+		for line := range strings.SplitSeq(string(out), "\n") {
+			found[line] = line != ""
+		}
+	}
+	return found
+}
+
+// A Change is a file as the next commit would have it.
 type Change struct {
-	Name, Path    string // from the top of the repository, and absolute
-	Before, After []byte
+	Name, Path string // from the top of the repository, and absolute
+	Text       []byte
 }
 
 // ErrNoRepository also stands for git not being installed.
@@ -59,7 +76,7 @@ var ErrNoRepository = errors.New("this folder is in no git repository")
 // largest is the size above which a file is passed over.
 const largest = 64 << 20
 
-// EachCommitted visits the text files that a commit would change, if it came after some other commands.
+// EachCommitted visits the files that a commit would change, if it came after some other commands.
 // If those make the repository, it need not exist yet.
 func EachCommitted(ctx context.Context, commit Command, before []Command, env []string, visit func(Change)) error {
 	r := repository{ctx, commit.Dir, env}
@@ -125,18 +142,14 @@ func (r repository) each(top string, names []string, inTree map[string]bool, vis
 	}
 	for _, name := range names {
 		c := Change{Name: name, Path: filepath.Join(top, name)}
-		isOneLine := !strings.Contains(name, "\n")
-		if !inTree[name] && isOneLine {
-			c.After = blob(":0:" + name)
+		if !inTree[name] && !strings.Contains(name, "\n") {
+			c.Text = blob(":0:" + name)
 		} else if info, err := os.Lstat(c.Path); err == nil && info.Mode().IsRegular() && info.Size() <= largest {
-			c.After, _ = os.ReadFile(c.Path) // git cannot add it either
+			c.Text, _ = os.ReadFile(c.Path) // git cannot add it either
 		}
-		if len(c.After) == 0 || bytes.IndexByte(c.After[:min(len(c.After), 8<<10)], 0) >= 0 {
-			continue
-		} else if isOneLine {
-			c.Before = blob("HEAD:" + name)
+		if len(c.Text) > 0 {
+			visit(c)
 		}
-		visit(c)
 	}
 	return errors.Join(failure, requests.Close(), cmd.Wait())
 }
