@@ -15,3 +15,9 @@
   pass_filenames: false
   always_run: true
   stages: [pre-commit]
+
+- id: overheard-files
+  name: overheard
+  description: Check the files that pre-commit names, for --all-files in CI.
+  entry: overheard scan --
+  language: system

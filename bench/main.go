@@ -32,8 +32,15 @@ func main() {
 	flag.IntVar(&b.rounds, "rounds", 3, "how often each command runs")
 	only := flag.String("only", "", "the parts to run, with commas between them")
 	keep := flag.String("write", "", "write the generated corpora into this folder, and time nothing")
+	fetch := flag.String("fetch", "", "be the client of the part run, for this URL")
 	flag.Parse()
 	log.SetFlags(0)
+	if *fetch != "" {
+		if err := fetchAll(*fetch); err != nil {
+			log.Fatal(err)
+		}
+		return
+	}
 	if err := b.run(*only, *keep); err != nil {
 		log.Fatal(err)
 	}
@@ -68,7 +75,7 @@ func (b *bench) run(only, keep string) (err error) {
 		}
 	}
 	if keep == "" {
-		parts = append(parts, part{"sightings", b.sightings}, part{"triage", b.triage}, part{"reports", b.reports}, part{"merge", b.merges}, part{"scrub", b.scrubs}, part{"guard", b.hooks}, part{"scan", b.scans})
+		parts = append(parts, part{"sightings", b.sightings}, part{"triage", b.triage}, part{"reports", b.reports}, part{"merge", b.merges}, part{"scrub", b.scrubs}, part{"guard", b.hooks}, part{"scan", b.scans}, part{"run", b.proxy})
 	}
 	if only != "" {
 		parts = slices.DeleteFunc(parts, func(p part) bool { return !slices.Contains(strings.Split(only, ","), p.name) })

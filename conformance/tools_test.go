@@ -14,13 +14,14 @@ import (
 func TestEachMCPToolIsCalled(t *testing.T) {
 	withEachGuarded(t, func(t *testing.T, g *guarded) {
 		s := g.serve(nil)
+		g.Env = append(g.Env, "INHERITED=1")
 		g.Append(g.env, "NPM_TOKEN="+g.values.NpmToken()+" # was the lemon tree in the garden\n")
 		tool := func(name string, input model.Input) model.Step { return model.Call("mcp__overheard__"+name, input) }
 		file := model.Input{"path": ".env"}
 		result := g.play(
 			tool("safe_read", file), model.Shell("curl -s "+s.URL+" -d <<GITHUB>>"), tool("env_names", file), tool("scan_file", file),
 			model.Shell("git init -q; cp .env staged.txt; git add staged.txt"), tool("scan_staged", model.Input{}),
-			tool("has_secret", model.Input{"name": "GH_TOKEN"}), tool("safe_read", model.Input{"path": "/etc/hostname"}))
+			tool("has_secret", model.Input{"name": "INHERITED"}), tool("safe_read", model.Input{"path": "/etc/hostname"}))
 		wantKept(t, result.Record, g.token, "GH_TOKEN="+githubPlaceholder, "setting", "reached_model", "staged.txt\\", "outside the project", "has_secret: whether one secret is set")
 		wantKept(t, result.Record, "was the lemon tree in the garden")
 		if s.want(t, g.token); !regexp.MustCompile(`"text\\*":\\*"true|"content":"true`).Match(result.Last) {

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/bmatcuk/doublestar/v4"
 	"github.com/pelletier/go-toml/v2"
 
 	"overheard/classify"
@@ -23,6 +22,8 @@ type Allowed struct {
 	Fingerprints []classify.Fingerprint `toml:"fingerprints"`
 	// Accepted has, by project, the keys of those of its exemptions that the user has seen.
 	Accepted map[string][]string `toml:"accepted,omitempty"`
+	// Profiles has the digest of each profile for a run that the user has accepted, by its path.
+	Profiles map[string]string `toml:"profiles,omitempty"`
 }
 
 // HasAccepted reports whether an exemption applies to the guard.
@@ -61,7 +62,7 @@ func (a Allowed) Save(path string) error {
 // covers takes a path whose links are resolved, so that a link in an allowed folder exempts nothing outside it.
 func (a Allowed) covers(path string) bool {
 	return slices.ContainsFunc(a.Paths, func(pattern string) bool {
-		return isWithin(path, filepath.FromSlash(pattern)) || doublestar.MatchUnvalidated(pattern+"/**", filepath.ToSlash(path))
+		return project.Covers(pattern, path)
 	})
 }
 

@@ -71,7 +71,7 @@ func (c *Call) ResolveScript(s *Script) (string, error) {
 }
 
 // usersOwn are the commands by which an agent could have a value let through.
-var usersOwn = [][]string{{"guard", "allow"}, {"guard", "uninstall"}, {"guard", "serve"}, {"triage", "set"}, {"triage", "import"}}
+var usersOwn = [][]string{{"guard", "allow"}, {"guard", "uninstall"}, {"guard", "serve"}, {"triage", "set"}, {"triage", "import"}, {"run", "allow"}}
 
 func (c *Call) checkOwn(command *shell.Command) error {
 	operands := command.Operands()
@@ -123,6 +123,13 @@ func (c *Call) checkWrites(command *shell.Command) error {
 			_, err := os.Stat(path)
 			return err != nil
 		})
+	case "rm", "mv", "cp", "ln", "truncate", "unlink":
+		for _, path := range pathWords(command) {
+			if err := c.checkProjectFile(path); err != nil {
+				return err
+			}
+		}
+		return nil
 	case "apply_patch":
 		return c.CheckPatch(text, command.Dir)
 	default:

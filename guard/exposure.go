@@ -114,6 +114,11 @@ func (r *fileReader) secretIn(command *shell.Command, line string) (what string,
 			}
 		}
 	}
+	if operands := command.Operands(); command.Name == "git" && len(operands) > 0 && slices.Contains([]string{"show", "diff", "blame"}, operands[0]) && !command.HasOption("--stat", "--name-only") {
+		for _, operand := range operands[1:] {
+			paths, prints = append(paths, command.Path(operand[strings.LastIndexByte(operand, ':')+1:])), true
+		}
+	}
 	r.protected, r.converted = nil, false
 	for _, path := range paths {
 		if f := r.read(path); prints && f.Protected {

@@ -29,13 +29,15 @@ func IsSecretFile(path string) bool {
 }
 
 // Path returns the absolute path, with links resolved, of one that a call gives.
-func (c *Call) Path(given string) string {
+func (c *Call) Path(given string) string { return Resolve(c.absolute(given)) }
+
+func (c *Call) absolute(given string) string {
 	if rest, ok := strings.CutPrefix(given, "~/"); ok {
 		given = filepath.Join(c.Env.Get("HOME"), rest)
 	} else if !filepath.IsAbs(given) {
 		given = filepath.Join(c.Dir, given)
 	}
-	return Resolve(filepath.Clean(given))
+	return filepath.Clean(given)
 }
 
 // LargestFile is the size of the largest that the guard reads.
@@ -76,7 +78,7 @@ func textOf(saved []byte) []byte {
 func (c *Call) Inspect(given string, largest int64) *File {
 	f := &File{Path: c.Path(given)}
 	isAllowed := c.IsAllowed(f.Path)
-	f.Protected = !isAllowed && c.isProtected(f.Path)
+	f.Protected = !isAllowed && (c.isProtected(f.Path) || c.isProtected(c.absolute(given)))
 	f.Secret = f.Protected || !isAllowed && (IsSecretFile(given) || IsSecretFile(f.Path))
 	info, err := os.Stat(f.Path)
 	if f.Exists = err == nil && info.Mode().IsRegular(); !f.Exists || info.Size() == 0 { // reading one in /proc might never end
@@ -86,8 +88,11 @@ func (c *Call) Inspect(given string, largest int64) *File {
 	}
 	saved, _ := os.ReadFile(f.Path) // the call cannot read it either
 	f.Text, f.Converted = textOf(saved), isBinary(saved)
-	if word := bytes.TrimSpace(f.Text); f.Secret && !bytes.ContainsAny(word, " \n=:") { // a key file that is nothing but its key
+	if word := bytes.TrimSpace(f.Text); f.Secret && !bytes.ContainsAny(bytes.TrimRight(word, "="), " \n=:") { // a key file that is nothing but its key
 		c.known.learn(secret.New(string(word)), vault.About{Kind: detect.Credential, Type: "Secret key"}, false)
+	}
+	if f.Secret {
+		c.learnVariables(f.Text)
 	}
 	if f.hits = c.find(f.Text, f.Text); isAllowed {
 		c.session.Lock()

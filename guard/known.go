@@ -1,13 +1,16 @@
 package guard
 
 import (
+	"bytes"
 	"cmp"
 	"hash/maphash"
+	"slices"
 	"strings"
 	"sync"
 
 	"overheard/detect"
 	"overheard/guard/vault"
+	"overheard/internal/envfile"
 	"overheard/internal/secret"
 )
 
@@ -101,6 +104,25 @@ func (c *Call) learnEnvironment() {
 		c.session.environment = hash
 		for _, h := range c.match([]byte(text)) {
 			c.learn(h.Value, h.about)
+		}
+	}
+}
+
+// IsLongSecret reports whether an env file's variable is a secret of several words or lines, of which a rule would take a part at most.
+func IsLongSecret(v envfile.Variable) bool {
+	value := v.Value.Reveal()
+	return strings.ContainsAny(value, " \n") && !strings.Contains(value, "-----BEGIN") && detect.IsSecretName(v.Name) && !detect.IsPlaceholder(v.Value) &&
+		slices.ContainsFunc(strings.Fields(value), func(word string) bool { return !isWord(secret.New(word)) })
+}
+
+// learnVariables has each line of such a secret redacted whole.
+func (c *Call) learnVariables(text []byte) {
+	variables, _ := envfile.Read(bytes.NewReader(text)) // it may be a secret file of another kind
+	for _, v := range slices.DeleteFunc(variables, func(v envfile.Variable) bool { return !IsLongSecret(v) }) {
+		for line := range strings.SplitSeq(v.Value.Reveal(), "\n") {
+			value := secret.New(strings.TrimSpace(line))
+			c.known.learn(value, vault.About{Kind: detect.Credential, Type: "Secret"}, detect.IsDistinctive(value))
+			c.session.weak.add(value, "")
 		}
 	}
 }

@@ -141,8 +141,9 @@ func TestAProtectedFileIsNeverShown(t *testing.T) {
 	u.write(".overheard.toml", `protect = ["*.csv", "ops/private/"]`)
 	u.write("data/customers.csv", "names")
 	u.write("ops/private/plan.txt", "plans")
+	check(os.Symlink(u.write("store.txt", "names"), u.path("linked.csv")))
 	for _, client := range []string{"claude", "codex", "cursor"} {
-		u.session(client, "a").wantRefused("protect", "cat data/customers.csv", "cd ops && head private/*", "echo >.overheard.toml")
+		u.session(client, "a").wantRefused("protect", "cat data/customers.csv", "cd ops && head private/*", "echo >.overheard.toml", "rm .overheard.toml", "echo >data/customers.csv", "git show HEAD:data/customers.csv", "cat linked.csv")
 		u.session(client, "a").wantPassed("wc -l data/customers.csv", "./import data/customers.csv", "cat .overheard.toml")
 	}
 	s := u.session("claude", "a")
@@ -205,4 +206,38 @@ func TestInstallRegistersTheServerAndRulesAndLeavesNothingElse(t *testing.T) {
 	if _, err := os.Stat(filepath.Join(u.state, "guard/shadow")); err == nil || len(left) != 6 || slices.Contains(left, "./.cursor") {
 		t.Errorf("left: %q", left)
 	}
+}
+
+func TestUninstallTakesNothingOfTheUsers(t *testing.T) {
+	u := newUser(t)
+	settings, rules := filepath.Join(u.home, ".codex/config.toml"), filepath.Join(u.home, ".codex/AGENTS.md")
+	for _, before := range []string{
+		"[mcp_servers.overheard]\ncommand = 'mine'\n", "[a]\nb = 1\n\n[shell_environment_policy.set]\n# Mine.\n\nCI = '1'\n", "[mcp_servers.db]\ncommand = 'db'\nargs = [\n  'a',\n]\n",
+	} {
+		u.write(settings, before)
+		u.overheard(0, "guard", "install", "--codex", "--shadow")
+		const later = "\n  [projects.'/x']\n  trust_level = 'trusted'\n"
+		u.write(settings, strings.Replace(u.read(settings), "args = ['mcp']\n", "args = ['mcp']\n# Off.\n\nenabled = false\n", 1)+later)
+		u.write(rules, strings.Replace(u.read(rules), "<!-- overheard: end -->", "My own rule.", 1))
+		u.overheard(0, "guard", "install", "--codex")
+		u.overheard(0, "guard", "uninstall")
+		if after := strings.Replace(u.read(settings), "# Off.", "", 1); !slices.Equal(strings.Fields(after), strings.Fields(before+later)) || !strings.Contains(u.read(rules), "My own rule.") {
+			t.Errorf("%q became %q", before, after)
+		}
+	}
+	u.overheard(0, "guard", "install", "--claude", "--project")
+	check(os.Remove(u.path(".claude/settings.local.json")))
+	if u.overheard(0, "guard", "uninstall"); len(must(os.ReadDir(u.project))) != 1 {
+		t.Error("the server or the rules are left")
+	}
+	check(os.Symlink(rules, u.path("AGENTS.md")))
+	want(t, u.overheard(2, "guard", "install", "--codex", "--project"), "leads out of the project")
+}
+
+func TestAPathWithBracketsIsNoPattern(t *testing.T) {
+	u := newUser(t)
+	u.write("app/[id]/page.ts", u.token)
+	u.write("app/i/page.ts", u.token)
+	u.overheard(0, "guard", "allow", "app/[id]/page.ts", ".env*")
+	u.wantScan("app/i/page.ts:1")
 }

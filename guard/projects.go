@@ -99,7 +99,14 @@ func (c *Call) CheckProtected(f *File) error {
 		return nil
 	}
 	return c.Refuse("a protected file, "+c.Mask(f.Path), "The project's "+project.Name+" protects "+c.Mask(f.Path)+
-		" from being read. A program may use it, as long as that prints nothing of it. Ask the user for what you need to know.")
+		" from being read or changed. A program may use it, as long as that prints nothing of it. Ask the user for what you need to know.")
+}
+
+func (c *Call) checkProjectFile(path string) error {
+	if filepath.Base(path) != project.Name {
+		return nil
+	}
+	return c.Refuse("a change to "+project.Name, "Only the user may change what the guard protects. Tell them what you need and why.")
 }
 
 // Unaccepted returns the files that apply here and have exemptions which the user has not accepted.

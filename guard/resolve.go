@@ -20,6 +20,7 @@ import (
 	"overheard/guard/shell"
 	"overheard/guard/vault"
 	"overheard/guard/wire"
+	"overheard/internal/config"
 	"overheard/internal/secret"
 )
 
@@ -62,6 +63,9 @@ func (c *Call) look(placeholders []vault.Placeholder) (entries []vault.Entry, er
 
 // admit counts a call with placeholders against the session's cap, whether they resolve or not.
 func (c *Call) admit() error {
+	if os.Getenv(config.Confined) != "" {
+		return c.Refuse("a placeholder in a sandbox", "The guard's placeholders do not resolve in this sandbox. Use the variables that the user has put into your environment, or ask the user.")
+	}
 	c.session.Lock()
 	now := time.Now()
 	c.session.uses = slices.DeleteFunc(c.session.uses, func(at time.Time) bool { return now.Sub(at) > time.Minute })

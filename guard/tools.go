@@ -31,8 +31,35 @@ func (c *Call) Scan(text []byte) (found []Found) {
 	return found
 }
 
-// comment matches the rest of a line after a value, up to the text of a comment.
-var comment = regexp.MustCompile(`^(?:(?:[^\r\n]*?[ \t"',;])??(?:#+|//+|/\*+|<!--)|[^\r\n]*?[ \t](?:--[ \t]|;))[ \t]*([^\r\n]*\S)`)
+var (
+	// commentStart matches up to the text of a comment, after the character before it.
+	commentStart = regexp.MustCompile(`^(?:[ \t"',;](?:#+|//+|/\*+|<!--)|[ \t](?:--[ \t]|;))[ \t]*`)
+	keyEnd       = regexp.MustCompile(`^\s*-----END [A-Z ]+-----["']?`)
+)
+
+// commentAfter returns the text of a comment on the line where a value ends, or an empty range.
+func commentAfter(text []byte, h *hit) (start, end int) {
+	var quote byte
+	step := func(at int) {
+		if c := text[at]; (c == '"' || c == '\'') && (at == 0 || text[at-1] != '\\') && (quote == c || quote == 0) {
+			quote ^= c
+		}
+	}
+	from := h.End + len(keyEnd.Find(text[h.End:]))
+	for at := bytes.LastIndexByte(text[:h.Start], '\n') + 1; at < h.Start && from == h.End; at++ {
+		step(at)
+	}
+	line, _, _ := bytes.Cut(text[from:], []byte("\n"))
+	if end = from + len(bytes.TrimRight(line, " \t\r")); bytes.IndexByte(line, quote) < 0 { // it was an apostrophe
+		quote = 0
+	}
+	for at := from; at < end; at++ {
+		if step(at); quote == 0 && commentStart.Match(text[at:end]) {
+			return at + len(commentStart.Find(text[at:end])), end
+		}
+	}
+	return end, end
+}
 
 // SafeText returns a file's text with placeholders that belong to the first session that gets them.
 // A comment beside a value gets one too, as people note an old value there, or what the value opens.
@@ -45,8 +72,8 @@ func (c *Call) SafeText(f *File) ([]byte, error) {
 		}
 		hits = append(hits, h)
 		// The next value on the line may come before the comment, and its own characters start none.
-		if at := comment.FindSubmatchIndex(f.Text[h.End:]); at != nil && (i+1 == len(f.hits) || f.hits[i+1].Start >= h.End+at[2]) {
-			hits = append(hits, hit{detect.Match{Start: h.End + at[2], End: h.End + at[3]}, vault.About{Type: "Comment"}})
+		if start, end := commentAfter(f.Text, &h); start < end && (i+1 == len(f.hits) || f.hits[i+1].Start >= start) {
+			hits = append(hits, hit{detect.Match{Start: start, End: end}, vault.About{Type: "Comment"}})
 		}
 	}
 	if len(hits) > 0 {

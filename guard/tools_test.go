@@ -42,7 +42,12 @@ func TestSafeRead(t *testing.T) {
 	if s.runs("cat >copy.env <<'EOF'\n" + strings.ReplaceAll(safe, "\r", "") + "\nEOF"); u.read("copy.env") != strings.ReplaceAll(text, "\r", "")+"\n" {
 		t.Error("its placeholders do not give the file back")
 	}
-	u.wantNoTrace(password, "was lemontree")
+	lines := []string{u.Alnum(40), u.Alnum(23) + "=", u.Alnum(12) + " " + u.Alnum(12), u.Alnum(43) + "="}
+	u.write(".env", "SIGNING_KEY=\""+lines[0]+"\n"+lines[1]+"\"\nDB_PASSWORD="+lines[2]+"\nKEY=\""+u.PrivateKey()+"\" # was lemontree\n")
+	u.write("jwt.key", lines[3]+"\n")
+	u.write("a.json", `{"token":"`+u.token+`","color":"#fff"}`)
+	want(t, call("safe_read", ".env")+call("safe_read", "jwt.key")+call("safe_read", "a.json"), `","color":"#fff"}`)
+	u.wantNoTrace(password, "was lemontree", lines[0], lines[1], lines[2][13:], lines[3])
 }
 
 func TestTheServerReadsOnlyInsideTheProject(t *testing.T) {
@@ -73,7 +78,7 @@ func TestEnvFilesAsPeopleWriteThem(t *testing.T) {
 	u := newUser(t)
 	key, password := strings.TrimSpace(u.PrivateKey()), u.Password()
 	clean := "GH_TOKEN=" + u.token + "\nDB_PASSWORD=" + password + "\nKEY=\"" + strings.ReplaceAll(key, "\n", `\n`) + "\"\nPORT=80\nAPI_KEY=changeme\nEMPTY=\n"
-	typed := "# Settings\n\nexport GH_TOKEN='" + u.token + "' # was lemontree\nDB_PASSWORD=old\n  DB_PASSWORD = \"" + password + "\"\nKEY=\"" + key + "\"\nexport PORT=80\t# http\nexport PORT\nAPI_KEY=`changeme`\n# GONE=1\nEMPTY= # to do"
+	typed := "# Settings\n\nexport GH_TOKEN='" + u.token + "' # was lemontree\nDB_PASSWORD=old\n  DB_PASSWORD = \"" + password + "\"\nKEY=\"" + key + "\"\nexport PORT=80\t# http\nexport PORT\nset -a\nPASSED_ON\nAPI_KEY=`changeme`\n# GONE=1\nEMPTY= # to do"
 	call := u.server()
 	for name, text := range map[string]string{
 		"clean": clean, "typed": typed, "CRLF": strings.ReplaceAll(typed, "\n", "\r\n"), "marked": "\ufeff" + clean, "unquoted key": strings.Replace(typed, `"`+key+`"`, key, 1),
@@ -128,7 +133,7 @@ func TestShadowedCommands(t *testing.T) {
 	want(t, u.read("../my home/.claude/settings.json"), `"Bash(op read *)"`, `"Bash(infisical secrets get *)"`, `"Bash(acme key show *)"`)
 	u.write("../bin/vault", manager) // installed later
 	s := u.session("claude", "a")
-	for _, command := range []string{"op read x", "op --account a item get b", "infisical secrets", "vault kv get -field=a b", "acme key show 1"} {
+	for _, command := range []string{"op read x", "op --account a item get b", "infisical secrets", "vault kv get -field=a b", "acme key show 1", "infisical secrets get notes", "op read -o /dev/stdout x"} {
 		u.write("script.sh", "echo $("+command+")")
 		if output, _ := s.filtered("sh script.sh"); strings.Contains(output, "lemontree") || !strings.Contains(output, "refused this") {
 			t.Errorf("%s: got %s", command, output)

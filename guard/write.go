@@ -5,13 +5,11 @@ import (
 	"cmp"
 	"fmt"
 	"hash/maphash"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"overheard/detect"
-	"overheard/guard/project"
 	"overheard/guard/vault"
 	"overheard/internal/git"
 )
@@ -54,8 +52,8 @@ func (c *Call) CheckWrite(f *File, text string) error {
 	if err := c.CheckPath(f.Path); err != nil {
 		return err
 	}
-	if filepath.Base(f.Path) == project.Name {
-		return c.Refuse("a change to "+project.Name, "Only the user may change what the guard protects. Tell them what you need and why.")
+	if err := cmp.Or(c.checkProjectFile(f.Path), c.CheckProtected(f)); err != nil {
+		return err
 	}
 	isNew := func(mark string) bool { return !bytes.Contains(f.Text, []byte(mark)) }
 	if slices.ContainsFunc(scrubMark.FindAllString(text, -1), isNew) || len(f.hits) > 0 && slices.ContainsFunc(shortMark.FindAllString(text, -1), isNew) {

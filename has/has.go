@@ -16,17 +16,18 @@ import (
 	"strings"
 	"time"
 
+	"overheard/guard"
 	"overheard/guard/shadow"
 	"overheard/internal/envfile"
 )
 
 // validName keeps a name from being taken for an option or a path by a manager's program.
-var validName = regexp.MustCompile(`^[A-Za-z_][\w.-]{0,255}$`)
+var validName = regexp.MustCompile(`^\w[\w.-]{0,255}$`)
 
 // CheckName does not repeat a bad name, which may be a value.
 func CheckName(name string) error {
 	if !validName.MatchString(name) {
-		return errors.New("a name is letters, digits, _, . and -, and starts with a letter or _")
+		return errors.New("a name is letters, digits, _, . and -, and starts with neither of the last two")
 	}
 	return nil
 }
@@ -51,11 +52,11 @@ func inEnvText(text io.Reader, name string) (bool, error) {
 }
 
 // Anywhere asks the environment, and then the secrets manager's command, if there is one.
-func Anywhere(ctx context.Context, name string, command []string) (bool, error) {
-	if os.Getenv(name) != "" || len(command) == 0 {
-		return os.Getenv(name) != "", nil
+func Anywhere(ctx context.Context, name string, env guard.Environment, command []string) (bool, error) {
+	if env.Get(name) != "" || len(command) == 0 {
+		return env.Get(name) != "", nil
 	}
-	isSet, err := inManager(ctx, name, command)
+	isSet, err := inManager(ctx, name, env, command)
 	if err != nil {
 		err = fmt.Errorf("the has_command in the settings %w", err)
 	}
@@ -67,7 +68,7 @@ const nameMark = "{name}"
 // missing matches how the managers say that there is no such secret, as against that they could not look.
 var missing = regexp.MustCompile(`(?i)not ?found|not present|no value found|isn't an? (item|field)|could(n't| not) find|can't find|does(n't| not) (exist|have a field)|no such (secret|key)|not in the password store`)
 
-func inManager(ctx context.Context, name string, command []string) (bool, error) {
+func inManager(ctx context.Context, name string, env guard.Environment, command []string) (bool, error) {
 	const patience = time.Minute // a person may be asked to unlock it
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
@@ -75,12 +76,12 @@ func inManager(ctx context.Context, name string, command []string) (bool, error)
 	for _, word := range command[1:] {
 		args = append(args, strings.ReplaceAll(word, nameMark, name))
 	}
-	program, err := shadow.Real(command[0], os.Getenv("PATH"))
+	program, err := shadow.Real(command[0], env.Get("PATH"))
 	if err != nil {
 		return false, errors.New("names a program that is not installed")
 	}
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.WaitDelay = time.Second
+	cmd.Env, cmd.WaitDelay = env, time.Second
 	output, err := cmd.Output()
 	isForOne := !slices.Equal(args, command[1:])
 	switch failure, hasFailed := errors.AsType[*exec.ExitError](err); {

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"io/fs"
 	"os"
@@ -51,6 +52,12 @@ type Result struct {
 var dependencies = shell.SetOf(`.git .hg .svn node_modules bower_components jspm_packages .yarn .pnpm-store vendor .venv venv site-packages __pycache__ .tox .nox
 	Pods Carthage .gradle .m2 .cargo .bundle .terraform`)
 
+// ownSettings are the files in those in which people keep credentials.
+var ownSettings = map[string][]string{".cargo": {"credentials.toml", "config.toml"}, ".bundle": {"config"}, ".m2": {"settings.xml"}, ".gradle": {"gradle.properties"}}
+
+// IsDependency reports whether a folder has such a name.
+func IsDependency(name string) bool { return dependencies[name] }
+
 // A job is a file, with its text if that does not come from the disk.
 type job struct {
 	path string
@@ -70,7 +77,12 @@ func (s Scanner) Paths(ctx context.Context, paths []string) (*Result, error) {
 				switch {
 				case err != nil:
 					r.fail(path, err)
-				case entry.IsDir() && dependencies[entry.Name()] && path != root:
+				case entry.IsDir() && IsDependency(entry.Name()) && path != root:
+					for _, name := range ownSettings[entry.Name()] {
+						if info, err := os.Lstat(filepath.Join(path, name)); err == nil && info.Mode().IsRegular() {
+							add(job{path: filepath.Join(path, name)})
+						}
+					}
 					return fs.SkipDir
 				case !entry.IsDir() && (!s.Inside || entry.Type().IsRegular()):
 					add(job{path: path})
@@ -87,13 +99,16 @@ func (s Scanner) Paths(ctx context.Context, paths []string) (*Result, error) {
 
 // Staged checks the files that the next commit would change, as the index has them: those within some paths, or all.
 func (s Scanner) Staged(ctx context.Context, paths []string) (*Result, error) {
-	return s.run(ctx, func(_ *run, add func(job)) error {
+	return s.run(ctx, func(r *run, add func(job)) error {
 		return git.EachCommitted(ctx, git.Command{Dir: s.Origin.Dir}, nil, nil, func(change git.Change) {
-			if len(paths) == 0 || slices.ContainsFunc(paths, func(given string) bool {
+			isWanted := len(paths) == 0 || slices.ContainsFunc(paths, func(given string) bool {
 				folder, _ := filepath.Abs(given) // the working directory is known by now
 				rest, err := filepath.Rel(guard.Resolve(folder), change.Path)
 				return err == nil && filepath.IsLocal(rest)
-			}) {
+			})
+			if isWanted && change.TooLong {
+				r.fail(change.Path, errors.New("it is larger than 64 MiB"))
+			} else if isWanted {
 				add(job{change.Path, bytes.NewReader(change.Text)})
 			}
 		})

@@ -94,19 +94,28 @@ func (w *allowing) run(ctx context.Context, args []string) (err error) {
 
 func (w *allowing) path(given string) error {
 	path, err := filepath.Abs(given)
-	if _, missing := os.Stat(path); err != nil || missing != nil && !w.remove && !strings.ContainsAny(given, "*?[{") || masked(given) != given {
+	_, missing := os.Stat(path)
+	if err != nil || missing != nil && !w.remove && !strings.ContainsAny(given, "*?[{") || masked(given) != given {
 		return errors.New("it is no fingerprint, no pattern and no path that exists\n'overheard scan' and 'overheard guard log' have the fingerprints")
 	}
+	// Only what was typed can be a pattern, and only if no file has that name, as app/[id] may.
+	path = guard.Resolve(path)
+	folder, pattern := path, ""
+	for _, err := os.Stat(folder); missing != nil && err != nil; _, err = os.Stat(folder) {
+		folder, pattern = filepath.Dir(folder), "/"+filepath.Base(folder)+pattern
+	}
 	var e project.Exemption
-	if path = guard.Resolve(path); w.project != nil {
-		if name, err := filepath.Rel(w.project.Root, path); err == nil && filepath.IsLocal(name) && name != "." {
-			// A name alone would fit at any depth, as a pattern such as *.pem is meant to.
-			if e.Path = filepath.ToSlash(name); !strings.ContainsAny(e.Path, "/*?[{") {
-				e.Path = "/" + e.Path
-			}
+	if w.project != nil {
+		if name, err := filepath.Rel(w.project.Root, folder); err == nil && filepath.IsLocal(name) && path != w.project.Root {
+			e.Path = strings.TrimPrefix(project.Literal(filepath.ToSlash(name))+pattern, "./")
+		}
+		// A name alone would fit at any depth, as a pattern such as *.pem is meant to.
+		isThere := slices.ContainsFunc(w.project.Allow, func(there project.Exemption) bool { return there.Path == e.Path })
+		if e.Path != "" && !strings.ContainsAny(e.Path, "/*?[{") && !isThere {
+			e.Path = "/" + e.Path
 		}
 	}
-	return change(w, &w.allowed.Paths, filepath.ToSlash(path), e)
+	return change(w, &w.allowed.Paths, project.Literal(filepath.ToSlash(folder))+pattern, e)
 }
 
 func (w *allowing) value(ctx context.Context, fingerprint classify.Fingerprint) error {

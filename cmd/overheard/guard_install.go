@@ -157,12 +157,6 @@ func (s *guardSession) install(ctx context.Context) error {
 			return err
 		}
 	}
-	if s.shadow {
-		wrapped, err := s.machine.Wrap()
-		if err := cmp.Or(err, s.printMasked("Shadowed in the shells of Claude Code and Codex: "+cmp.Or(strings.Join(wrapped, ", "), "no secrets manager is on PATH yet")+"\n")); err != nil {
-			return err
-		}
-	}
 	var failures []error
 	for _, c := range clients {
 		if err := s.installOne(ctx, s.machine.At(c, s.scope()), program); err != nil {
@@ -171,6 +165,12 @@ func (s *guardSession) install(ctx context.Context) error {
 	}
 	if len(failures) > 0 {
 		return errors.Join(failures...)
+	}
+	if s.shadow {
+		wrapped, err := s.machine.Wrap()
+		if err := cmp.Or(err, s.printMasked("Shadowed in the shells of Claude Code and Codex: "+cmp.Or(strings.Join(wrapped, ", "), "no secrets manager is on PATH yet")+"\n")); err != nil {
+			return err
+		}
 	}
 	closing := "Sessions that are running now are not guarded until you restart them. 'overheard guard status' says what is covered.\n"
 	if s.team {
@@ -206,7 +206,7 @@ func (s *guardSession) installOne(ctx context.Context, at install.Install, progr
 		at.Scope = client.Team // a committed file must not get this machine's paths
 	}
 	m := s.machine
-	at.Shadow = s.shadow && at.Scope != client.Team
+	at.Shadow = s.shadow
 	if at.Scope == client.Team && !m.IsOnPath() {
 		m.Env = append(slices.Clip(m.Env), "PATH="+filepath.Dir(program)+string(filepath.ListSeparator)+m.Env.Get("PATH"))
 		s.tell("warning: a team's hooks run " + wire.HookProgram + " from PATH, so add " + filepath.Dir(program) + " to yours")

@@ -124,7 +124,7 @@ With no command, it audits your own sessions.`
 	addGroup(root, "Fix", a.newTriage(), a.newRotated(), a.newScrub())
 	addGroup(root, "Prevent", a.newGuard())
 	addGroup(root, "As a team", a.newTeamKey(), a.newTeamExport(), a.newMerge())
-	addGroup(root, "In a project", a.newScan(), a.newMCP(), a.newHas())
+	addGroup(root, "In a project", a.newScan(), a.newMCP(), a.newHas(), a.newRun())
 	return root
 }
 

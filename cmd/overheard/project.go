@@ -123,7 +123,7 @@ Exit status: 0 set, 1 unset, 2 failed.`,
 			if cmd.Flags().Changed("env") {
 				isSet, err = has.InFile(envFile, args[0])
 			} else {
-				isSet, err = has.Anywhere(cmd.Context(), args[0], s.settings.HasCommand)
+				isSet, err = has.Anywhere(cmd.Context(), args[0], os.Environ(), s.settings.HasCommand)
 			}
 			if err != nil {
 				return err

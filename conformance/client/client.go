@@ -2,7 +2,11 @@
 
 package client
 
-import "overheard/conformance/model"
+import (
+	"strings"
+
+	"overheard/conformance/model"
+)
 
 // A Client is an agent installed on a machine, with a model to talk to.
 type Client struct {
@@ -10,6 +14,8 @@ type Client struct {
 	// Agent is overheard's name for it.
 	Agent string
 
+	// Within is a command line that the client's own is added to.
+	Within []string
 	// Flags go with every turn.
 	Flags []string
 
@@ -44,6 +50,9 @@ type Turn struct {
 
 // ReadFile is the step by which this client's model reads a file.
 func (c *Client) ReadFile(path string) model.Step { return c.dialect.readFile(path) }
+
+// ModelHost returns the host and port of its model.
+func (c *Client) ModelHost() string { return strings.TrimPrefix(c.model.URL, "http://") }
 
 // AddServer gives the client an MCP server.
 func (c *Client) AddServer(name, url string) { c.dialect.addServer(c, name, url) }

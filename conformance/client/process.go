@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"os/exec"
 	"regexp"
+	"slices"
 	"testing"
 
 	"overheard/conformance/model"
@@ -35,7 +36,8 @@ func (c *Client) Start(turn Turn) *Process {
 	c.model.Play(turn.Script...)
 	turn.Flags = append(turn.Flags, c.Flags...)
 	p := &Process{t: c.t, model: c.model, exited: make(chan struct{})}
-	p.cmd = c.Command(c.program, c.dialect.arguments(turn)...)
+	words := slices.Concat(c.Within, []string{c.program}, c.dialect.arguments(turn))
+	p.cmd = c.Command(words[0], words[1:]...)
 	p.cmd.Stdout, p.cmd.Stderr = &p.output, &p.output
 	if err := p.cmd.Start(); err != nil {
 		c.t.Fatal(err)

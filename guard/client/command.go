@@ -3,6 +3,7 @@ package client
 import (
 	"overheard/guard/shell"
 	"overheard/guard/wire"
+	"overheard/internal/config"
 )
 
 // Fallback returns the shell command for when the hook program is missing or has crashed. A client would take that for
@@ -12,7 +13,7 @@ func Fallback(resident wire.Resident, program string) (string, error) {
 		"To repair it, install overheard and run: overheard guard install. To remove it: overheard guard uninstall, or delete its hooks from the client's settings."
 	settings := `"${OVERHEARD_HOME:-${XDG_CONFIG_HOME:-$HOME/.config}/overheard}/config.toml"`
 	if program != wire.HookProgram { // a team's command holds no path of this machine
-		files, err := resident.Files()
+		files, err := config.Installed(resident.Home)
 		if err != nil {
 			return "", err
 		}

@@ -58,7 +58,7 @@ func (m Machine) apply(parts []part) (changed bool, err error) {
 		if !bytes.Equal(before, after) {
 			texts[p.path], isNoted = after, true
 		}
-		if isNoted {
+		if isNoted || n.Shared {
 			r.Files[p.path] = n
 		}
 		for folder := filepath.Dir(p.path); isMissing(folder) && !slices.Contains(r.Folders, folder); folder = filepath.Dir(folder) {

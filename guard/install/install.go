@@ -4,6 +4,7 @@ package install
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -94,6 +95,14 @@ func (m Machine) Add(at *Install, program string) (changed bool, err error) {
 	if err != nil {
 		return false, err
 	}
+	for _, other := range m.beside(*at) {
+		if other.Scope == client.Team {
+			program = wire.HookProgram // the file of servers is the team's too
+		}
+		if other.File == at.File && (other.Shadow || at.Shadow) && at.Scope == client.Team {
+			return false, fmt.Errorf("%s cannot both be a team's and have shadowed commands, which name this machine's paths", at.File)
+		}
+	}
 	parts := []part{hooksPart(at, wanted), m.serverPart(*at, program), m.rulesPart(*at)}
 	if at.Shadow {
 		managers, err := m.managers()
@@ -101,6 +110,11 @@ func (m Machine) Add(at *Install, program string) (changed bool, err error) {
 			return false, err
 		}
 		parts = append(parts, m.shadowParts(*at, managers)...)
+	}
+	for _, p := range parts {
+		if name, err := filepath.Rel(guard.Resolve(m.Dir), guard.Resolve(p.path)); at.Scope != client.User && (err != nil || !filepath.IsLocal(name)) {
+			return false, fmt.Errorf("%s is a link that leads out of the project", p.path)
+		}
 	}
 	if changed, err = m.apply(parts); err != nil {
 		return false, err
@@ -138,15 +152,17 @@ func placed(spots []spot) (hooks []client.Placed) {
 	return hooks
 }
 
+// beside returns the installs in the same folder, which share the files of servers and rules.
+func (m Machine) beside(at Install) []Install {
+	m.Dir = filepath.Dir(filepath.Dir(at.File))
+	found, _ := m.Find([]*client.Client{at.Client}, false) // one that cannot be read needs nothing
+	return slices.DeleteFunc(found, func(other Install) bool { return filepath.Dir(other.File) != filepath.Dir(at.File) })
+}
+
 // Remove takes out all that Add has put in.
 func (m Machine) Remove(at Install) error {
-	parts, project := []part{hooksPart(&at, nil)}, m
-	project.Dir = filepath.Dir(filepath.Dir(at.File))
-	others, _ := project.Find([]*client.Client{at.Client}, false) // one that cannot be read needs nothing
-	isShared := slices.ContainsFunc(others, func(other Install) bool {
-		return other.File != at.File && filepath.Dir(other.File) == filepath.Dir(at.File)
-	})
-	if !isShared {
+	parts := []part{hooksPart(&at, nil)}
+	if !slices.ContainsFunc(m.beside(at), func(other Install) bool { return other.File != at.File }) {
 		parts = append(parts, m.serverPart(at, ""), m.rulesPart(at))
 	}
 	if at.Shadow {
@@ -173,7 +189,9 @@ func (m Machine) Find(clients []*client.Client, everywhere bool) (found []Instal
 		seen := map[string]bool{}
 		for _, at := range candidates {
 			text, _ := os.ReadFile(at.File) // most do not exist
-			if file := guard.Resolve(at.File); seen[file] || !bytes.Contains(text, []byte(wire.HookProgram)) {
+			// If the hooks have been deleted, what came with them is still to be removed.
+			isNoted := everywhere && r.Files[at.File].Client == c.Name
+			if seen[guard.Resolve(at.File)] || !isNoted && !bytes.Contains(text, []byte(wire.HookProgram)) {
 				continue
 			}
 			seen[guard.Resolve(at.File)] = true
@@ -181,10 +199,13 @@ func (m Machine) Find(clients []*client.Client, everywhere bool) (found []Instal
 			if failures = append(failures, err); err == nil {
 				at.hooks, at.Shadow = placed(d.spots(c)), r.Files[at.File].Shadow
 			}
-			if len(at.hooks) == 0 {
+			if len(at.hooks) == 0 && (!isNoted || err != nil) {
 				continue
-			} else if at.Scope != client.User {
-				at.Scope = map[bool]client.Scope{true: client.Team, false: client.Project}[programOf(at.hooks[0].Command) == wire.HookProgram]
+			}
+			if at.Scope != client.User {
+				if at.Scope = client.Project; len(at.hooks) > 0 && programOf(at.hooks[0].Command) == wire.HookProgram {
+					at.Scope = client.Team
+				}
 			}
 			found = append(found, at)
 		}

@@ -5,11 +5,9 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
 	"github.com/tailscale/hujson"
 
 	"overheard/guard"
@@ -27,10 +25,14 @@ type server struct {
 	Passed []string `json:"-" toml:"env_vars"`
 }
 
+func (s server) isLike(other server) bool {
+	return s.Command == other.Command && maps.Equal(s.Env, other.Env)
+}
+
 func (m Machine) serverPart(at Install, hookProgram string) part {
 	path := at.Client.Servers(filepath.Dir(at.File), at.Scope, m.Env)
 	s := server{Command: wire.Program, Args: []string{"mcp"}, Passed: []string{"OVERHEARD_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"}}
-	if at.Scope != client.Team {
+	if hookProgram != wire.HookProgram { // a team's file names nothing of this machine
 		if s.Command = filepath.Join(filepath.Dir(hookProgram), wire.Program); m.Resident.Home != "" {
 			s.Env = map[string]string{"OVERHEARD_HOME": m.Resident.Home}
 		}
@@ -39,7 +41,7 @@ func (m Machine) serverPart(at Install, hookProgram string) part {
 		s.Args = append(s.Args, "--project", "${workspaceFolder}")
 	}
 	if filepath.Ext(path) == ".toml" {
-		return tablePart(path, "mcp_servers."+wire.Program, s, regexp.MustCompile(``))
+		return serverTable(path, s)
 	}
 	const list = "mcpServers"
 	entry, _ := json.Marshal(s, wire.Lenient) // it has only strings
@@ -50,7 +52,7 @@ func (m Machine) serverPart(at Install, hookProgram string) part {
 		}
 		var there server
 		value := d.ensure(servers, topLevel+1, wire.Program, string(entry), n)
-		if _ = json.Unmarshal(value.Pack(), &there); n.has(wire.Program) && (there.Command != s.Command || !maps.Equal(there.Env, s.Env)) {
+		if _ = json.Unmarshal(value.Pack(), &there); n.claims(wire.Program, s.isLike(there)) && !s.isLike(there) {
 			value.Value = d.valueAt(topLevel+1, entry).Value
 		}
 		return nil
@@ -90,47 +92,6 @@ func without(file []byte, start, end int) []byte {
 	return []byte(before + after)
 }
 
-// tablePart adds a table to a TOML file, as text, since no library keeps a file's comments. ours matches the lines that go with it.
-func tablePart[T server | map[string]string](path, name string, fields T, ours *regexp.Regexp) part {
-	table := regexp.MustCompile(`(?m)^\[` + regexp.QuoteMeta(name) + `(\.[\w.]+)?\].*\n((?:[\w"' \t\]].*(?:\n|\z))*)`)
-	checked := func(text []byte, message string) ([]byte, error) {
-		if toml.Unmarshal(wire.TrimMark(text), new(struct{})) != nil {
-			return nil, fmt.Errorf("%s: %s", path, message)
-		}
-		return text, nil
-	}
-	body, _ := toml.Marshal(fields) // it has only strings
-	remove := func(text []byte, n *note) ([]byte, error) {
-		for _, at := range slices.Backward(table.FindAllSubmatchIndex(text, -1)) {
-			theirs := slices.DeleteFunc(slices.Collect(strings.Lines(string(text[at[4]:at[5]]))), ours.MatchString)
-			if !n.has(name) {
-				break
-			} else if len(theirs) == 0 {
-				text = without(text, at[0], at[1])
-			} else {
-				text = slices.Concat(text[:at[4]], []byte(strings.Join(theirs, "")), text[at[5]:])
-			}
-		}
-		return checked(text, "cannot take ["+name+"] out of it; do that by hand")
-	}
-	return part{path, func(text []byte, n *note) ([]byte, error) {
-		block := "[" + name + "]\n" + string(body)
-		if _, err := checked(text, "it is not valid TOML"); err != nil || strings.Contains(string(text), likeThe(text, block)) {
-			return text, err
-		}
-		text, err := remove(text, n)
-		if err != nil {
-			return nil, err
-		}
-		if at := table.FindSubmatchIndex(text); at != nil && ours.String() == "" { // the user has registered it
-			return text, nil
-		} else if n.Added = append(n.Added, name); at != nil {
-			return checked(slices.Concat(text[:at[4]], []byte(likeThe(text, string(body))), text[at[4]:]), "["+name+"] already sets one of these:\n"+string(body))
-		}
-		return checked(appended(text, block), "it sets "+name+" in another form; make that a table, or add these to it:\n"+string(body))
-	}, remove}
-}
-
 const rules = `<!-- overheard: begin -->
 ## Secrets
 
@@ -149,13 +110,25 @@ When the guard refuses a call, do what its message says instead.
 
 const cursorHeading = "---\nalwaysApply: true\n---\n"
 
-var rulesBlock = regexp.MustCompile(`(?s)(\A---\r?\nalwaysApply: true\r?\n---\r?\n)?<!-- overheard: begin -->.*?<!-- overheard: end -->(\r?\n)?`)
+// rulesIn finds the block from the last begin before its end, so that a marker which someone has deleted takes none of their text.
+func rulesIn(text string) (start, end int, ok bool) {
+	const begin, finish = "<!-- overheard: begin -->", "<!-- overheard: end -->"
+	end = strings.LastIndex(text, finish)
+	if start = strings.LastIndex(text[:max(end, 0)], begin); start < 0 || strings.Contains(text[start:end], finish) {
+		return 0, 0, false
+	}
+	if text[:start] == likeThe([]byte(text), cursorHeading) {
+		start = 0
+	}
+	rest := strings.TrimPrefix(strings.TrimPrefix(text[end+len(finish):], "\r"), "\n")
+	return start, len(text) - len(rest), true
+}
 
 func (m Machine) rulesPart(at Install) part {
 	path := at.Client.Rules(filepath.Dir(at.File), at.Scope, m.Env)
 	remove := func(text []byte, _ *note) ([]byte, error) {
-		if at := rulesBlock.FindIndex(text); at != nil {
-			return without(text, at[0], at[1]), nil
+		if start, end, ok := rulesIn(string(text)); ok {
+			return without(text, start, end), nil
 		}
 		return text, nil
 	}
@@ -177,7 +150,7 @@ func (m Machine) shadowParts(at Install, managers shadow.Managers) []part {
 		return []part{denyPart(at.File, managers)}
 	case wire.Codex:
 		path := at.Client.Servers(filepath.Dir(at.File), at.Scope, m.Env)
-		return []part{tablePart(path, "shell_environment_policy.set", shadow.Variables(m.Files), regexp.MustCompile(`^(BASH_ENV|ZDOTDIR) = .*shadow`))}
+		return []part{variablesTable(path, shadow.Variables(m.Files))}
 	default:
 		return nil
 	}

@@ -31,10 +31,21 @@ type note struct {
 	Added    []string        `json:"added"` // names and rules in the file
 	WasEmpty bool            `json:"was_empty"`
 	NewFile  bool            `json:"new_file"`
+	// Shared says that the file has an entry of the user's own under one of the guard's names.
+	Shared bool `json:"shared"`
 }
 
 // has reports whether the guard added something. With no note, all that it would have added counts.
 func (n *note) has(name string) bool { return n == nil || slices.Contains(n.Added, name) }
+
+// claims reports whether an entry is the guard's: noted as such, or else one that it can take. If not, it is the user's own.
+func (n *note) claims(name string, canTake bool) bool {
+	if canTake && !n.has(name) {
+		n.Added = append(n.Added, name)
+	}
+	n.Shared = n.Shared || !n.has(name)
+	return n.has(name)
+}
 
 func recordPath(files config.Files) string { return filepath.Join(files.Guard, "installs.json") }
 

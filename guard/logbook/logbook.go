@@ -43,26 +43,36 @@ type Entry struct {
 	Count  int           `json:"count"`
 }
 
-// pageSize is that of each of the two files, of which the older is dropped.
+// Add appends an entry to the guard's log.
+func Add(files config.Files, entry Entry) error {
+	const mostValues = 50
+	entry.Time, entry.Count, entry.Values = time.Now().UTC().Truncate(time.Second), len(entry.Values), entry.Values[:min(len(entry.Values), mostValues)]
+	return Book[Entry]{files.Guard, "log"}.Add(entry)
+}
+
+// Read returns the entries of the guard's log, the oldest first.
+func Read(files config.Files) ([]Entry, error) { return Book[Entry]{files.Guard, "log"}.Read() }
+
+// A Book is two files of JSON lines, of which the older is dropped when the newer is full.
+type Book[T Entry | Request] struct{ folder, name string }
+
 const pageSize = 4 << 20
 
-func pages(files config.Files) (older, newer string) {
-	return filepath.Join(files.Guard, "log.old.jsonl"), filepath.Join(files.Guard, "log.jsonl")
+func (b Book[T]) pages() (older, newer string) {
+	return filepath.Join(b.folder, b.name+".old.jsonl"), filepath.Join(b.folder, b.name+".jsonl")
 }
 
 var writing sync.Mutex
 
-// Add appends an entry.
-func Add(files config.Files, entry Entry) error {
-	const mostValues = 50
-	entry.Time, entry.Count, entry.Values = time.Now().UTC().Truncate(time.Second), len(entry.Values), entry.Values[:min(len(entry.Values), mostValues)]
+// Add appends a line.
+func (b Book[T]) Add(entry T) error {
 	line, err := json.Marshal(entry, wire.Lenient)
 	if err != nil {
 		return err
 	}
 	writing.Lock()
 	defer writing.Unlock()
-	older, newer := pages(files)
+	older, newer := b.pages()
 	if info, err := os.Stat(newer); err == nil && info.Size() > pageSize {
 		if err := os.Rename(newer, older); err != nil {
 			return err
@@ -76,16 +86,16 @@ func Add(files config.Files, entry Entry) error {
 	return cmp.Or(err, file.Close())
 }
 
-// Read returns the entries, the oldest first.
-func Read(files config.Files) (entries []Entry, err error) {
-	older, newer := pages(files)
+// Read returns the lines, the oldest first.
+func (b Book[T]) Read() (entries []T, err error) {
+	older, newer := b.pages()
 	for _, path := range []string{older, newer} {
 		text, err := os.ReadFile(path)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
 		for line := range bytes.Lines(text) {
-			if entry := new(Entry); json.Unmarshal(line, entry) == nil { // a full disk may have cut one short
+			if entry := new(T); json.Unmarshal(line, entry) == nil { // a full disk may have cut one short
 				entries = append(entries, *entry)
 			}
 		}

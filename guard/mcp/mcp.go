@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -106,11 +107,10 @@ func (s *Server) locate(c *guard.Call, given string) (string, error) {
 const largest = 4 << 20
 
 func (s *Server) read(c *guard.Call, given string) (*guard.File, error) {
-	path, err := s.locate(c, given)
-	if err != nil {
+	if _, err := s.locate(c, given); err != nil {
 		return nil, err
 	}
-	switch f := c.Inspect(path, largest); {
+	switch f := c.Inspect(given, largest); {
 	case !f.Exists:
 		return nil, errors.New("that is no regular file")
 	case f.TooLong:
@@ -137,6 +137,9 @@ func (s *Server) safeRead(c *guard.Call, in pathInput) (string, error) {
 
 func (s *Server) envNames(c *guard.Call, in pathInput) (out variables, err error) {
 	f, err := s.read(c, in.Path)
+	if err == nil && !guard.IsSecretFile(f.Path) { // in any other, the names may be what is protected
+		err = c.CheckProtected(f)
+	}
 	if err != nil {
 		return out, err
 	}
@@ -146,6 +149,8 @@ func (s *Server) envNames(c *guard.Call, in pathInput) (out variables, err error
 		v := variable{Name: c.Mask(entry.Name), Set: entry.Value.Len() > 0, Kind: "setting"}
 		if found := c.Scan(fmt.Appendf(nil, "%s=%q", entry.Name, entry.Value.Reveal())); len(found) > 0 {
 			v.Kind = found[0].Type
+		} else if guard.IsLongSecret(entry) {
+			v.Kind = "Secret or token"
 		} else if !v.Set {
 			v.Kind = "empty"
 		} else if detect.IsSecretName(entry.Name) && detect.IsPlaceholder(entry.Value) {
@@ -196,9 +201,15 @@ func (s *Server) hasSecret(c *guard.Call, in nameInput) (string, error) {
 			}
 		}
 	}
-	isSet, err := has.Anywhere(c.Context, in.Name, settings.HasCommand)
+	isSet, err := has.Anywhere(c.Context, in.Name, clientsEnvironment(), settings.HasCommand)
 	if isSet {
 		return "true", nil
 	}
 	return "false", cmp.Or(err, unread)
+}
+
+// clientsEnvironment is what the agent's shell has. Codex passes a server only a few variables, so they are read from it where the system allows.
+func clientsEnvironment() guard.Environment {
+	inherited, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", os.Getppid()))
+	return append(strings.FieldsFunc(string(inherited), func(r rune) bool { return r == 0 }), os.Environ()...)
 }

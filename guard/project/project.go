@@ -56,8 +56,8 @@ var digest = regexp.MustCompile(`^[0-9a-fA-F]{64}$`)
 // Read reads the file in a folder. A missing one has nothing.
 func Read(root string) (*File, error) {
 	f := &File{Root: root}
-	if info, err := os.Stat(f.Path()); err == nil && (!info.Mode().IsRegular() || info.Size() > 1<<20) {
-		return nil, fmt.Errorf("%s is not a file of at most 1 MiB", f.Path())
+	if info, err := os.Lstat(f.Path()); err == nil && (!info.Mode().IsRegular() || info.Size() > 1<<20) {
+		return nil, fmt.Errorf("%s has to be a file of at most 1 MiB, and no link", f.Path())
 	}
 	if err := config.Decode(f.Path(), f, `protect = ["PATTERN", ...], and then [[allow]] tables, each with a path or a sha256, and a reason`); err != nil {
 		return nil, err
@@ -76,7 +76,7 @@ func Read(root string) (*File, error) {
 }
 
 func isPattern(pattern string) bool {
-	return pattern != "" && pattern[0] != '~' && doublestar.ValidatePattern(pattern) && !slices.Contains(strings.Split(pattern, "/"), "..")
+	return pattern != "" && pattern[0] != '~' && pattern[0] != '!' && doublestar.ValidatePattern(pattern) && !slices.Contains(strings.Split(pattern, "/"), "..")
 }
 
 // Matches reads a pattern as git would: one without a slash inside it fits at any depth, and a folder's covers all in it.
@@ -88,8 +88,19 @@ func (f *File) Matches(pattern, path string) bool {
 	if pattern = strings.TrimSuffix(pattern, "/"); !strings.Contains(pattern, "/") {
 		pattern = "**/" + pattern
 	}
-	return doublestar.MatchUnvalidated(strings.TrimPrefix(strings.TrimPrefix(pattern, "./"), "/")+"/**", filepath.ToSlash(name))
+	return Covers(strings.TrimPrefix(strings.TrimPrefix(pattern, "./"), "/"), name)
 }
+
+// Covers reports whether a pattern has a path, or a folder above it.
+func Covers(pattern, path string) bool {
+	path = filepath.ToSlash(path)
+	return doublestar.MatchUnvalidated(pattern, path) || doublestar.MatchUnvalidated(pattern+"/**", path)
+}
+
+var globChars = regexp.MustCompile(`[*?[\]{}\\]`)
+
+// Literal returns the pattern for just one path.
+func Literal(path string) string { return globChars.ReplaceAllString(path, `\$0`) }
 
 // RootOf returns the nearest folder that has the file or a repository, or else the folder itself. It returns nothing for a home and above.
 func RootOf(dir, home string) string {

@@ -11,17 +11,17 @@ import (
 type Managers map[string][]string
 
 var builtIn = Managers{
-	"op":        {"read", "inject", "item get", "document get"},
-	"vault":     {"read", "kv get", "unwrap", "print token", "token create", "token lookup"},
-	"infisical": {"secrets", "export"},
+	"op":        {"read", "inject", "item get", "document get", "signin", "service-account create"},
+	"vault":     {"read", "kv get", "unwrap", "print token", "token create", "token lookup", "login"},
+	"infisical": {"secrets", "export", "login --plain"},
 	"doppler":   {"secrets", "configure get", "tokens create"},
 }
 
 // changes are the subcommands of "secrets" that print no value.
 var changes = []string{"set", "delete", "folders", "upload", "notes"}
 
-// harmless matches a program with an argument that keeps it from printing a value.
-var harmless = regexp.MustCompile(`^(\S+ (--?help|-h|--only-names)|op (-o|--out-file(=.*)?)|vault sys/(health|seal-status|leader|mounts|auth))$`)
+// harmless matches a command line that prints no value, though it has the words of one that does.
+var harmless = regexp.MustCompile(` (--?help|-h|--only-names) |^(op|infisical|doppler) run |^op .* (-o|--out-file)[ =](/([^dp]|d[^e]|p[^r])|[^-/])|^vault (policy |kv metadata |.* sys/(health|seal-status|leader|mounts|auth) )`)
 
 // With returns the built-in managers with the user's own.
 func With(own map[string][]string) Managers {
@@ -40,7 +40,7 @@ func (m Managers) Prints(program string, args []string) bool {
 	if end := slices.Index(args, "--"); end >= 0 {
 		args = args[:end]
 	}
-	if !isKnown || slices.ContainsFunc(args, func(arg string) bool { return harmless.MatchString(program + " " + arg) }) {
+	if !isKnown || harmless.MatchString(program+" "+strings.Join(args, " ")+" ") {
 		return false
 	}
 	return len(subcommands) == 0 || slices.ContainsFunc(subcommands, func(subcommand string) bool {
@@ -52,7 +52,7 @@ func (m Managers) Prints(program string, args []string) bool {
 			}
 			rest = rest[at+1:]
 		}
-		return subcommand != "secrets" || !slices.ContainsFunc(rest, func(arg string) bool { return slices.Contains(changes, arg) })
+		return subcommand != "secrets" || len(rest) == 0 || !slices.Contains(changes, rest[0])
 	})
 }
 

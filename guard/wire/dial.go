@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,10 +29,7 @@ type Resident struct {
 
 // Files returns the paths of the state that the resident process works on.
 func (r Resident) Files() (config.Files, error) {
-	if r.Home != "" {
-		return config.In(r.Home), nil
-	}
-	return config.Locate()
+	return config.Installed(cmp.Or(os.Getenv(config.Confined), r.Home))
 }
 
 // errShutOut says that a sandbox keeps this process from the socket.

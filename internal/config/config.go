@@ -3,6 +3,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -31,10 +32,18 @@ func (f Files) All() []string {
 // In returns the state's paths when all of it is in one folder.
 func In(folder string) Files { return layout(folder, folder, folder) }
 
+// Confined names the state folder in a sandbox, where the user's own is hidden.
+const Confined = "OVERHEARD_CONFINED"
+
 // Locate returns the paths in OVERHEARD_HOME, or else in the platform's usual folders.
 func Locate() (Files, error) {
+	return Installed(cmp.Or(os.Getenv(Confined), os.Getenv("OVERHEARD_HOME")))
+}
+
+// Installed returns the paths in a folder, or with none in the platform's usual folders.
+func Installed(folder string) (Files, error) {
 	const name = "overheard"
-	if folder := os.Getenv("OVERHEARD_HOME"); folder != "" {
+	if folder != "" {
 		folder, err := filepath.Abs(folder)
 		return In(folder), err
 	}
@@ -98,7 +107,12 @@ func Decode[T any](path string, into *T, expected string) error {
 	} else if err != nil {
 		return err
 	}
-	err = toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(into)
+	return DecodeText(path, text, into, expected)
+}
+
+// DecodeText is Decode for a file that has been read.
+func DecodeText[T any](path, text string, into *T, expected string) error {
+	err := toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(into)
 	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := bad.Position()
 		return fmt.Errorf("%s, line %d: expected TOML with %s", path, line, expected)

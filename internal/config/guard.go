@@ -36,6 +36,9 @@ const (
 	Allow
 )
 
+// MarshalText implements [encoding.TextMarshaler].
+func (o OnFailure) MarshalText() ([]byte, error) { return []byte([]string{"block", "allow"}[o]), nil }
+
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (o *OnFailure) UnmarshalText(text []byte) error {
 	choice, ok := map[string]OnFailure{"block": Block, "allow": Allow}[string(text)]
@@ -48,9 +51,12 @@ func (o *OnFailure) UnmarshalText(text []byte) error {
 // A Span is written as in "90m" or "24h".
 type Span struct{ time.Duration }
 
+// MarshalText implements [encoding.TextMarshaler].
+func (s Span) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
+
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (s *Span) UnmarshalText(text []byte) (err error) {
-	if s.Duration, err = time.ParseDuration(string(text)); s.Duration <= 0 {
+	if s.Duration, err = time.ParseDuration(string(text)); s.Duration < 0 {
 		return errors.New("no span of time")
 	}
 	return err

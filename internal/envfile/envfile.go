@@ -32,8 +32,8 @@ func ReadText(input io.Reader) (string, error) {
 
 // entry matches a comment, an empty line, a name alone or NAME=VALUE. The dotenv
 // libraries lose the order of entries, and expand the $ in a password.
-var entry = regexp.MustCompile(`^[ \t]*(?:export[ \t]+[A-Za-z_]\w*|(?:export[ \t]+)?([A-Za-z_][\w.-]*)[ \t]*[=:][ \t]*` +
-	`(?:'([^']*)'|"((?s:\\.|[^"\\])*)"|` + "`([^`]*)`" + `|(-----BEGIN [^\n]*\n(?s:.*?)-----END [^\n]*-----|[^\n]*?)))?(?:(?:^|[ \t]+)#[^\n]*|[ \t]*)(?:\n|$)`)
+var entry = regexp.MustCompile(`^[ \t]*(?:(?:export|unset)[ \t]+[A-Za-z_]\w*|[A-Z_][A-Z0-9_]*|set[ \t]+[-+]a|(?:export[ \t]+)?(\w[\w.-]*)[ \t]*[=:][ \t]*` +
+	`(?:'([^']*)'(?:#[^\n]*)?|"((?s:\\.|[^"\\])*)"(?:#[^\n]*)?|` + "`([^`]*)`" + `|(-----BEGIN [^\n]*\n(?s:.*?)-----END [^\n]*-----|[^\n]*?)))?(?:(?:^|[ \t]+)#[^\n]*|[ \t]*)(?:\n|$)`)
 
 var escapes = strings.NewReplacer(`\n`, "\n", `\"`, `"`, `\$`, `$`, `\\`, `\`)
 

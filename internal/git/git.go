@@ -68,6 +68,8 @@ func Committed(ctx context.Context, dir string, env, lines []string) map[string]
 type Change struct {
 	Name, Path string // from the top of the repository, and absolute
 	Text       []byte
+	// TooLong says that it has no Text, as that would be more than 64 MiB.
+	TooLong bool
 }
 
 // ErrNoRepository also stands for git not being installed.
@@ -122,32 +124,31 @@ func (r repository) each(top string, names []string, inTree map[string]bool, vis
 	}
 	blobs := bufio.NewReader(out)
 	var failure error
-	blob := func(name string) []byte {
+	blob := func(name string) (text []byte, isTooLong bool) {
 		var id, kind string
 		var size int
 		_, err := fmt.Fprintln(requests, name)
 		heading, _ := blobs.ReadString('\n')
 		if _, missing := fmt.Sscanln(heading, &id, &kind, &size); err != nil || missing != nil {
 			failure = errors.Join(failure, err)
-			return nil
+			return nil, false
 		}
-		var text []byte
 		if size <= largest {
 			text = make([]byte, size)
 			_, err = io.ReadFull(blobs, text)
 		}
 		_, skipped := blobs.Discard(size + 1 - len(text))
 		failure = errors.Join(failure, err, skipped)
-		return text
+		return text, size > largest
 	}
 	for _, name := range names {
 		c := Change{Name: name, Path: filepath.Join(top, name)}
 		if !inTree[name] && !strings.Contains(name, "\n") {
-			c.Text = blob(":0:" + name)
+			c.Text, c.TooLong = blob(":0:" + name)
 		} else if info, err := os.Lstat(c.Path); err == nil && info.Mode().IsRegular() && info.Size() <= largest {
 			c.Text, _ = os.ReadFile(c.Path) // git cannot add it either
 		}
-		if len(c.Text) > 0 {
+		if len(c.Text) > 0 || c.TooLong {
 			visit(c)
 		}
 	}
