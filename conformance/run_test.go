@@ -21,7 +21,8 @@ func TestClaudeWorksInTheSandboxAndAnAuditFindsNothing(t *testing.T) {
 			g := &guarded{Client: newClaude(t), t: t, token: fixtures.NewValues(8).GitHubToken()}
 			inFile, inherited := fixtures.NewValues(9).NpmToken(), fixtures.NewValues(9).StripeKey()
 			var seen []string
-			script := []model.Step{model.Shell("env"), model.Shell("cat .env"), model.Call("Read", model.Input{"file_path": filepath.Join(g.Project, ".env")})}
+			// Claude Code makes a token of its own for each session, and exports it.
+			script := []model.Step{model.Shell("env | grep -v ^CLAUDE_CODE_"), model.Shell("cat .env"), model.Call("Read", model.Input{"file_path": filepath.Join(g.Project, ".env")})}
 			if isGuarded {
 				g = guard(t, g.Client)
 				g.Write("notes.txt", "left behind: "+inFile+"\n")
