@@ -158,7 +158,7 @@ func (r *Run) Draft(ctx context.Context, root string, findings []*classify.Findi
 		}
 	}
 	text := fmt.Sprintf("# What 'overheard run' lets an agent reach. Check it with 'overheard run validate'.\n"+
-		"allow_hosts = %s # reachable with no credential of ours\ndeny_read = %s\ndeny_write = [\".git/hooks\"]\n", list(hosts), list(slices.Compact(hidden)))
+		"allow_hosts = %s # reachable with no credential of ours\ndeny_read = %s\ndeny_write = [\".git/hooks\", \".git/config\"] # git runs what these name, also outside the sandbox\n", list(hosts), list(slices.Compact(hidden)))
 	for _, name := range slices.Sorted(maps.Keys(secrets)) {
 		text += secrets[name]
 	}

@@ -32,7 +32,7 @@ func TestOnlyAnAllowedRequestGetsTheToken(t *testing.T) {
 
 func TestNoTrickGainsAnything(t *testing.T) {
 	u := newUser(t)
-	host := func(url string) string { return url[strings.Index(url, "127"):] }
+	host := func(url string) string { return strings.SplitN(url, "//", 2)[1] }
 	for _, trick := range []string{
 		"$SECURE" + issues + "/../../../../user", "$PLAIN" + issues + "/%2e%2e/%2E./keys", "$SECURE" + issues + "%2f..%2f..%2fkeys", "$SECURE" + issues + "/..%5ckeys", "$SECURE" + issues + "/..;/keys",
 		"$SECURE" + issues + "/%252e%252e/keys", "$SECURE/repos/acme/api%2Fkeys/issues", "$SECURE/repos/acme%2Fapi/issues", "$SECURE/repos/acme/keys%3F/issues", "$SECURE/repos//keys/issues",

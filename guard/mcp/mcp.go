@@ -147,13 +147,14 @@ func (s *Server) envNames(c *guard.Call, in pathInput) (out variables, err error
 	out.Variables = []variable{}
 	for _, entry := range envfile.Latest(entries) {
 		v := variable{Name: c.Mask(entry.Name), Set: entry.Value.Len() > 0, Kind: "setting"}
-		if found := c.Scan(fmt.Appendf(nil, "%s=%q", entry.Name, entry.Value.Reveal())); len(found) > 0 {
+		switch found := c.Scan(fmt.Appendf(nil, "%s=%q", entry.Name, entry.Value.Reveal())); {
+		case len(found) > 0:
 			v.Kind = found[0].Type
-		} else if guard.IsLongSecret(entry) {
+		case guard.IsLongSecret(entry):
 			v.Kind = "Secret or token"
-		} else if !v.Set {
+		case !v.Set:
 			v.Kind = "empty"
-		} else if detect.IsSecretName(entry.Name) && detect.IsPlaceholder(entry.Value) {
+		case detect.IsSecretName(entry.Name) && detect.IsPlaceholder(entry.Value):
 			v.Kind = "placeholder"
 		}
 		out.Variables = append(out.Variables, v)
