@@ -20,6 +20,7 @@ import (
 	"overheard/guard"
 	"overheard/guard/project"
 	"overheard/internal/envfile"
+	"overheard/internal/git"
 	"overheard/internal/secret"
 	"overheard/run/sandbox"
 	"overheard/scan"
@@ -30,7 +31,11 @@ var homeSecrets = strings.Fields(`.ssh .aws .azure .config/gcloud .kube .docker/
 	.gnupg .vault-token .config/op .infisical .doppler .cargo/credentials.toml .terraform.d/credentials.tfrc.json`)
 
 func (r *Run) scan(ctx context.Context, root string) ([]scan.Hit, error) {
-	result, err := scan.Scanner{Guard: guard.Reader(r.Files), Origin: guard.Origin{Dir: root}}.Paths(ctx, []string{root})
+	paths := []string{root}
+	if remotes := filepath.Join(root, ".git", "config"); exists(remotes) {
+		paths = append(paths, remotes)
+	}
+	result, err := scan.Scanner{Guard: guard.Reader(r.Files), Origin: guard.Origin{Dir: root}}.Paths(ctx, paths)
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +51,7 @@ type Validation struct {
 // Validate returns an error for what would keep the profile from running.
 func (r *Run) Validate(ctx context.Context) (v Validation, err error) {
 	secrets, unloaded := r.load()
-	box, err := r.layout(nil)
+	box, err := r.layout(ctx, nil)
 	if err != nil {
 		return v, err
 	}
@@ -56,9 +61,12 @@ func (r *Run) Validate(ctx context.Context) (v Validation, err error) {
 	for _, name := range in.passed {
 		v.Exposed = append(v.Exposed, "$"+scanner.Mask(secret.Of(name))+", through pass_env")
 	}
+	tracked := git.Tracked(ctx, r.Profile.Root, r.Env)
 	for _, hit := range slices.CompactFunc(hits, func(a, b scan.Hit) bool { return a.Name == b.Name }) {
 		if !isWithinAny(guard.Resolve(hit.Path.Reveal()), box.Hidden) {
 			v.Exposed = append(v.Exposed, fmt.Sprintf("%s:%d (%s), which deny_read lacks", hit.Name, hit.Line, hit.Type))
+		} else if slices.Contains(tracked, hit.Path.Reveal()) {
+			v.Exposed = append(v.Exposed, fmt.Sprintf("%s:%d (%s), which git has", hit.Name, hit.Line, hit.Type))
 		}
 	}
 	for _, name := range homeSecrets {
@@ -72,6 +80,9 @@ func (r *Run) Validate(ctx context.Context) (v Validation, err error) {
 		}
 	}
 	for _, name := range r.Profile.Names() {
+		if isAgentLogin(name) {
+			v.Notes = append(v.Notes, name+" is an agent's own login, so its rules have to let the agent POST to its model")
+		}
 		if len(r.Profile.Secrets[name].Allow) == 0 {
 			v.Notes = append(v.Notes, name+" has no rule, so no request gets it")
 		}
@@ -83,6 +94,10 @@ func (r *Run) Validate(ctx context.Context) (v Validation, err error) {
 	}
 	slices.Sort(v.Notes)
 	return v, errors.Join(err, unscanned, unloaded, sandbox.Check())
+}
+
+func isAgentLogin(name string) bool {
+	return slices.ContainsFunc(agents, func(a agent) bool { return slices.Contains(a.variables, name) })
 }
 
 func exists(path string) bool {
@@ -114,7 +129,7 @@ func (r *Run) Draft(ctx context.Context, root string, findings []*classify.Findi
 	}
 	leaked, secrets := map[classify.Fingerprint]bool{}, map[string]string{}
 	declare := func(name, from, typeName string, fingerprint classify.Fingerprint) {
-		if secrets[name] != "" || slices.ContainsFunc(agents, func(a agent) bool { return from == "" && slices.Contains(a.variables, name) }) {
+		if secrets[name] != "" || isAgentLogin(name) {
 			return
 		}
 		text := fmt.Sprintf("\n[secrets.%s] # %s", name, typeName)
@@ -139,7 +154,12 @@ func (r *Run) Draft(ctx context.Context, root string, findings []*classify.Findi
 		if !guard.IsSecretFile(hit.Path.Reveal()) || strings.Contains(hit.Name, secret.Mask) {
 			continue
 		}
-		hidden = append(hidden, "./"+project.Literal(hit.Name))
+		// A bare name also has the copies in worktrees and other folders.
+		if pattern := project.Literal(hit.Name); strings.ContainsAny(pattern[:1], "~!") {
+			hidden = append(hidden, "./"+pattern)
+		} else {
+			hidden = append(hidden, pattern)
+		}
 		for _, v := range variablesIn(hit.Path.Reveal()) {
 			if v.Value.Reveal() == hit.Value.Reveal() && isVariable.MatchString(v.Name) {
 				declare(v.Name, hit.Name, hit.Type, hit.Fingerprint)

@@ -54,7 +54,11 @@ type inherited struct {
 	removed, passed, logins []string
 }
 
-var ordinary = regexp.MustCompile(`^(?i:\d{0,6}|true|false|yes|no|on|off)$`)
+var (
+	// ordinary matches a variable that only has a secret's name, and managerSession one that lacks it.
+	ordinary       = regexp.MustCompile(`^(\w+=(?i:\d{0,6}|true|false|yes|no|on|off)|\w*TOKENS=\d+|GIT_CONFIG_KEY_\d+=.*)$`)
+	managerSession = regexp.MustCompile(`^(OP_SESSION_\w+|BW_SESSION)=.`)
+)
 
 func (r *Run) inherited(command []string, secrets []proxy.Secret) (in inherited, err error) {
 	rules, err := audit.OwnRules(r.Settings, r.Files, r.Home)
@@ -65,15 +69,17 @@ func (r *Run) inherited(command []string, secrets []proxy.Secret) (in inherited,
 		hasOurs := slices.ContainsFunc(secrets, func(s proxy.Secret) bool {
 			return value == s.Value.Reveal() || s.Value.Len() >= detect.ShortestKnown && strings.Contains(value, s.Value.Reveal())
 		})
-		hasCredential := detect.IsSecretName(name) && !ordinary.MatchString(value) && (notThere != nil || !filepath.IsAbs(value)) ||
+		hasCredential := managerSession.MatchString(variable) || detect.IsSecretName(name) && !ordinary.MatchString(variable) && (notThere != nil || !filepath.IsAbs(value)) ||
 			slices.ContainsFunc(scanner.Scan(secret.Of(variable)), func(m detect.Match) bool { return m.Kind == detect.Credential && m.Start > len(name) })
 		_, isSecret := r.Profile.Secrets[name]
 		switch isPassed := slices.Contains(r.Profile.PassEnv, name); {
 		case isSecret || slices.Contains(socketVariables, name) && !isPassed:
 			continue
 		case hasOurs || hasCredential && !isPassed && !r.isLogin(name, command):
-			in.removed = append(in.removed, name)
-			continue
+			if in.removed = append(in.removed, name); !strings.HasPrefix(name, "GIT_CONFIG_VALUE_") {
+				continue
+			}
+			variable = name + "=" // git does not start without it
 		case hasCredential && isPassed:
 			in.passed = append(in.passed, name)
 		case hasCredential:

@@ -1,26 +1,25 @@
 package run
 
 import (
+	"context"
 	"errors"
-	"io/fs"
+	"fmt"
+	"maps"
 	"os"
 	"os/exec"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/adrg/xdg"
-	"github.com/bmatcuk/doublestar/v4"
 
 	"overheard/guard"
 	"overheard/guard/client"
 	"overheard/guard/install"
 	"overheard/guard/project"
+	"overheard/internal/git"
 	"overheard/run/profile"
 	"overheard/run/sandbox"
-	"overheard/scan"
 )
 
 // startFiles are in the home, and would be run outside the sandbox.
@@ -30,28 +29,41 @@ var startFiles = strings.Fields(`.profile .bash_profile .bash_login .bashrc .zsh
 // socketVariables name agents and daemons that act with the user's credentials.
 var socketVariables = strings.Fields("SSH_AUTH_SOCK SSH_AGENT_PID GPG_AGENT_INFO DBUS_SESSION_BUS_ADDRESS DOCKER_HOST TMUX TMUX_PANE STY DISPLAY WAYLAND_DISPLAY XDG_RUNTIME_DIR")
 
-func (r *Run) layout(command []string) (*sandbox.Sandbox, error) {
+// fixed returns the files that say what runs outside the sandbox, or what a later run may do.
+func (r *Run) fixed() []string {
+	root := r.Profile.Root
+	paths := []string{r.Profile.Path, filepath.Join(root, filepath.Dir(profile.Usual)), filepath.Join(root, project.Name)}
+	for _, name := range startFiles {
+		paths = append(paths, filepath.Join(r.Home, name))
+	}
+	for _, c := range install.Clients {
+		for _, folder := range []string{c.OwnFolder(r.Env), filepath.Join(root, c.Folder)} {
+			paths = append(paths, filepath.Join(folder, c.Files[client.User]), filepath.Join(folder, c.Files[client.Project]))
+		}
+	}
+	return paths
+}
+
+func (r *Run) layout(ctx context.Context, command []string) (*sandbox.Sandbox, error) {
 	p := r.Profile
-	box := &sandbox.Sandbox{Dir: r.Dir, Writable: []string{p.Root, r.Dir, r.Home}, Needed: programs()}
-	box.ReadOnly = []string{p.Path, filepath.Join(p.Root, filepath.Dir(profile.Usual)), filepath.Join(p.Root, project.Name)}
+	box := &sandbox.Sandbox{Dir: r.Dir, Writable: []string{p.Root, r.Dir, r.Home}, ReadOnly: r.fixed(), Needed: programs()}
+	files := tree{home: r.Home, roots: []string{p.Root}, listed: map[string][]string{}}
+	if checkout, folder := git.SharedBy(ctx, p.Root, r.Env); folder != "" {
+		files.roots, files.gitFolder = append(files.roots, checkout), folder
+		box.Writable, box.ReadOnly = append(box.Writable, folder), append(box.ReadOnly, filepath.Join(p.Root, ".git"))
+	}
 	if len(command) > 0 {
 		program, err := exec.LookPath(command[0])
 		if err != nil {
-			return nil, errors.New("the command is no program on PATH")
+			return nil, errors.New("the command is no program on PATH, and no file that can be run\n'overheard run --help' lists overheard's own")
 		}
 		program, _ = filepath.Abs(program) // the working directory is known by now
 		if folder := guard.Resolve(filepath.Dir(program)); !isWithinAny(folder, box.Writable) {
 			box.Needed = append(box.Needed, filepath.Join(folder, filepath.Base(program)), guard.Resolve(program))
 		}
 	}
-	for _, name := range startFiles {
-		box.ReadOnly = append(box.ReadOnly, filepath.Join(r.Home, name))
-	}
 	for _, c := range install.Clients {
 		box.Writable = append(box.Writable, c.OwnFolder(r.Env))
-		for _, folder := range []string{c.OwnFolder(r.Env), filepath.Join(p.Root, c.Folder)} {
-			box.ReadOnly = append(box.ReadOnly, filepath.Join(folder, c.Files[client.User]), filepath.Join(folder, c.Files[client.Project]))
-		}
 	}
 	for _, s := range p.Secrets {
 		if s.From != "" {
@@ -65,26 +77,26 @@ func (r *Run) layout(command []string) (*sandbox.Sandbox, error) {
 	if err != nil {
 		return nil, err
 	}
-	names := sync.OnceValue(func() []string { return namesIn(p.Root) })
-	expand := func(patterns []string) (paths, later []string) {
-		for _, pattern := range patterns {
-			absolute := r.pattern(pattern)
-			paths, later = append(paths, matches(absolute, p.Root, names)...), append(later, absolute)
-		}
-		return paths, later
-	}
 	var writable, readOnly, hidden []string
 	for _, path := range p.AllowWrite {
 		writable = append(writable, p.Abs(path, r.Home))
 	}
-	readOnly, box.ReadOnlyLater = expand(p.DenyWrite)
-	hidden, box.HiddenLater = expand(p.DenyRead)
+	readOnly, box.ReadOnlyLater = files.expand(p.DenyWrite)
+	hidden, box.HiddenLater = files.expand(p.DenyRead)
 	box.Writable, box.ReadOnly = resolved(box.Writable, writable), resolved(box.ReadOnly, box.Needed, readOnly)
 	box.Hidden = resolved(box.Hidden, state, hidden)
 	if isWithinAny(r.Dir, box.Hidden) {
 		return nil, errors.New("the profile hides the working directory")
 	}
 	return box, nil
+}
+
+// MayWrite reports whether a folder is in the project or the home.
+func (r *Run) MayWrite(folder string) bool {
+	if !filepath.IsAbs(folder) {
+		folder = filepath.Join(r.Dir, folder)
+	}
+	return isWithinAny(guard.Resolve(folder), []string{r.Profile.Root, r.Dir, r.Home})
 }
 
 func resolved(lists ...[]string) (paths []string) {
@@ -120,35 +132,23 @@ func (r *Run) state(writable []string) (paths []string, err error) {
 	return paths, nil
 }
 
-// pattern makes one of the profile's absolute. As in .gitignore, one without a slash fits at any depth of the project.
-func (r *Run) pattern(given string) string {
-	switch given = strings.TrimSuffix(given, "/"); {
-	case strings.HasPrefix(given, "~"):
-		return project.Literal(r.Home) + given[1:]
-	case filepath.IsAbs(given):
-		return given
-	case !strings.Contains(given, "/"):
-		given = "**/" + given
+// looseEnds returns a function that names the read-only paths that have been made or replaced since.
+// Only what exists and is no link can be mounted.
+func looseEnds(paths []string) func() (changed []string) {
+	describe := func(path string) string {
+		target, _ := os.Readlink(path) // it may be no link
+		return fmt.Sprint(exists(path), target)
 	}
-	return path.Join(project.Literal(r.Profile.Root), given)
-}
-
-// matches returns the paths that a pattern has now.
-func matches(pattern, root string, names func() []string) (paths []string) {
-	if base, rest := doublestar.SplitPattern(pattern); base != root || !strings.HasPrefix(rest, "**/") {
-		paths, _ = doublestar.FilepathGlob(pattern) // Parse has checked it
-		return paths
+	before := map[string]string{}
+	for _, path := range paths {
+		before[path] = describe(path)
 	}
-	return slices.DeleteFunc(slices.Clone(names()), func(name string) bool { return !doublestar.MatchUnvalidated(pattern, name) })
-}
-
-// namesIn lists a project once for all patterns, without what is in its dependencies.
-func namesIn(root string) (paths []string) {
-	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		if paths = append(paths, path); err == nil && entry.IsDir() && path != root && scan.IsDependency(entry.Name()) {
-			return fs.SkipDir
+	return func() (changed []string) {
+		for _, path := range slices.Sorted(maps.Keys(before)) {
+			if describe(path) != before[path] {
+				changed = append(changed, path)
+			}
 		}
-		return nil // what cannot be listed here cannot be in the sandbox either
-	})
-	return paths
+		return changed
+	}
 }

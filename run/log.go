@@ -49,13 +49,18 @@ func (r *recorder) note(e proxy.Event) {
 	if r.requests++; !e.Allowed {
 		r.blocked++
 	}
-	path, _ := url.PathUnescape(cmp.Or(e.Decision.Path, e.Request.Path)) // the server has parsed it
+	path := profile.Undivided(cmp.Or(e.Decision.Path, e.Request.Path))
+	// An encoded slash is kept only in a path that needs no masking; for any other, a rule has to be written by hand.
+	decoded, isExact := strings.ReplaceAll(path, "%2F", "/"), true
+	if masked := r.mask(decoded); masked != decoded {
+		path, isExact = masked, path == decoded
+	}
 	host := e.To.Short()
 	masked := r.mask(host)
 	// A full disk must not stop the agent's work.
 	_ = r.book.Add(logbook.Request{
-		Time: time.Now().UTC().Truncate(time.Second), Run: r.run, Profile: r.profile, Method: r.mask(e.Method), Host: masked, Path: r.mask(path), Secrets: e.Secrets,
-		Allowed: e.Allowed, Reason: strings.ReplaceAll(e.Reason, host, masked), NeedsRule: e.NeedsRule && masked == host,
+		Time: time.Now().UTC().Truncate(time.Second), Run: r.run, Profile: r.profile, Method: r.mask(e.Method), Host: masked, Path: path, Secrets: e.Secrets,
+		Allowed: e.Allowed, Reason: strings.ReplaceAll(e.Reason, host, masked), NeedsRule: e.NeedsRule && masked == host && isExact,
 	})
 }
 
@@ -90,7 +95,7 @@ func (r *Run) Allow(request logbook.Request) error {
 		edited, err = edited.WithHost(to)
 	}
 	for _, name := range request.Secrets {
-		asked := profile.Request{Method: request.Method, To: to, Secure: true, Path: (&url.URL{Path: request.Path}).EscapedPath(), Secrets: []string{name}}
+		asked := profile.Request{Method: request.Method, To: to, Secure: true, Path: strings.ReplaceAll((&url.URL{Path: request.Path}).EscapedPath(), "%252F", "%2F"), Secrets: []string{name}}
 		if _, isStill := r.Profile.Secrets[name]; err == nil && isStill && !edited.Decide(asked).Allowed {
 			edited, err = edited.WithRule(name, request.Method, to, request.Path, secret.Mask)
 		}

@@ -123,9 +123,18 @@ func TestABlockedRequestBecomesARule(t *testing.T) {
 	want(t, u.inside(script), "3 of 3 requests blocked", "overheard run allow")
 	want(t, u.overheard(0, "run", "allow"), "1  POST", fmt.Sprintf("2  CONNECT %s\nTo allow one", u.other.Listener.Addr()))
 	before := u.read(profile)
-	u.overheard(0, "run", "allow", "1")
+	want(t, u.overheard(0, "run", "allow", "1"), "has * where the log masks")
 	want(t, u.read(profile), before, `paths = ["/repos/acme/*/labels"]`)
 	u.overheard(0, "run", "allow", "2")
 	want(t, u.overheard(0, "run", "--", "bash", "-c", `curl -s $OTHER/a; curl -s -X POST -u :$GITHUB_TOKEN $SECURE/repos/acme/api/labels`), "0 of 2 requests blocked")
 	u.wantServed("GET /a", "POST /repos/acme/api/labels Basic TOKEN")
+}
+
+func TestARuleIsMadeForAnEncodedSlash(t *testing.T) {
+	u := newUser(t)
+	const script = "get $SECURE/projects/acme%2fapi/issues"
+	want(t, u.inside(script), "1 of 1 requests blocked")
+	u.overheard(0, "run", "allow", "1")
+	u.inside(script)
+	u.wantServed("GET /projects/acme%2fapi/issues Bearer TOKEN")
 }

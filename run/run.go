@@ -3,9 +3,11 @@ package run
 
 import (
 	"cmp"
+	"context"
 	"encoding/pem"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,6 +17,7 @@ import (
 	"overheard/guard/wire"
 	"overheard/internal/config"
 	"overheard/internal/envfile"
+	"overheard/internal/git"
 	"overheard/internal/secret"
 	"overheard/run/profile"
 	"overheard/run/proxy"
@@ -32,7 +35,11 @@ type Run struct {
 }
 
 // An Outcome is what came of a run.
-type Outcome struct{ Status, Requests, Blocked int }
+type Outcome struct {
+	Status, Requests, Blocked int
+	// Changed are the files that should have stayed as they were.
+	Changed []string
+}
 
 // load reads the values. Its errors name the secrets that have none.
 func (r *Run) load() (secrets []proxy.Secret, err error) {
@@ -74,7 +81,7 @@ func valueIn(path, name string) (value secret.Value, err error) {
 }
 
 // Start runs a command to its end. inside is the command line by which this program runs [sandbox.Inside].
-func (r *Run) Start(command, inside []string, stdout, stderr *os.File) (outcome Outcome, err error) {
+func (r *Run) Start(ctx context.Context, command, inside []string, stdout, stderr *os.File) (outcome Outcome, err error) {
 	if err := sandbox.Check(); err != nil {
 		return outcome, err
 	}
@@ -82,7 +89,7 @@ func (r *Run) Start(command, inside []string, stdout, stderr *os.File) (outcome 
 	if err != nil {
 		return outcome, err
 	}
-	box, err := r.layout(command)
+	box, err := r.layout(ctx, command)
 	if err != nil {
 		return outcome, err
 	}
@@ -98,7 +105,7 @@ func (r *Run) Start(command, inside []string, stdout, stderr *os.File) (outcome 
 	if box.Own, err = os.MkdirTemp("", "overheard-run-"); err != nil {
 		return outcome, err
 	}
-	defer func() { _ = os.RemoveAll(box.Own) }()
+	defer remove(box.Own)
 	box.Own = guard.Resolve(box.Own)
 	own, err := r.furnish(box.Own, p.Certificate())
 	if err != nil {
@@ -109,13 +116,30 @@ func (r *Run) Start(command, inside []string, stdout, stderr *os.File) (outcome 
 		return outcome, err
 	}
 	box.Env = slices.Concat(inherited.kept, own)
+	if slices.ContainsFunc(git.Tracked(ctx, r.Profile.Root, r.Env), func(path string) bool { return slices.Contains(box.Hidden, path) }) {
+		// A hidden file keeps its size and time, so by those alone git takes it for unchanged.
+		box.Env = append(box.Env, "GIT_CONFIG_PARAMETERS='core.checkStat=minimal' 'core.trustctime=false'")
+	}
 	for _, s := range secrets {
 		box.Env = append(box.Env, s.Name+"="+s.Placeholder)
 	}
 	box.Command, box.Stdout, box.Stderr, box.Serve = command, stdout, stderr, p.Serve
+	changed := looseEnds(r.fixed())
 	outcome.Status, err = box.Run(inside)
+	outcome.Changed = changed()
 	outcome.Requests, outcome.Blocked = log.counts()
 	return outcome, err
+}
+
+// remove also takes folders that were left read-only, as Go's module cache is.
+func remove(folder string) {
+	_ = filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	_ = os.RemoveAll(folder)
 }
 
 // trustFiles are where systems keep the authorities that they trust.

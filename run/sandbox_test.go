@@ -69,9 +69,9 @@ func TestTheEnvironment(t *testing.T) {
 	u := newUser(t)
 	own, passed, login := u.NpmToken(), u.Password(), u.AnthropicKey()
 	u.write(profile, "pass_env = ['DB_PASSWORD']\n"+u.read(profile)+"[secrets.OWN]\n")
-	u.env = append(u.env, "OWN="+own, "DB_PASSWORD="+passed, "ANTHROPIC_API_KEY="+login, "ODD="+u.StripeKey(), "MY_TOKEN=weak", "DATABASE_URL=postgres://a:"+u.Password()+"@db.corp.io/a", "EDITOR=vi", "USE_TOKEN=1")
-	const show = `echo "$OWN|$DB_PASSWORD|$ANTHROPIC_API_KEY|$ODD$MY_TOKEN$DATABASE_URL|$EDITOR$USE_TOKEN"`
-	want(t, u.inside(show), "OVERHEARD_PLACEHOLDER_OWN_", "|"+passed+"|||vi1")
+	u.env = append(u.env, "OWN="+own, "DB_PASSWORD="+passed, "ANTHROPIC_API_KEY="+login, "ODD="+u.StripeKey(), "MY_TOKEN=weak", "DATABASE_URL=postgres://a:"+u.Password()+"@db.corp.io/a", "EDITOR=vi", "MAX_TOKENS=1000000", "OP_SESSION_my="+u.Alnum(43))
+	const show = `echo "$OWN|$DB_PASSWORD|$ANTHROPIC_API_KEY|$ODD$MY_TOKEN$DATABASE_URL$OP_SESSION_my|$EDITOR$MAX_TOKENS"`
+	want(t, u.inside(show), "OVERHEARD_PLACEHOLDER_OWN_", "|"+passed+"|||vi1000000")
 	u.write("../bin/claude", "#!/bin/sh\n"+show)
 	u.env = append(u.env, "PATH="+filepath.Join(u.home, "bin")+":/usr/bin:/bin")
 	want(t, u.overheard(0, "run", "claude"), "|"+login+"||")
@@ -139,7 +139,7 @@ func TestMistakesInAProfile(t *testing.T) {
 	u := newUser(t)
 	for text, message := range map[string]string{
 		"allow_host = []": "expected TOML with the lists", "\n[secrets.A]\nvalue = " + u.token: "line 3", "allow_hosts = ['a.com', 'https://" + u.token + "/']": "allow_hosts, entry 2",
-		"[[secrets.A.allow]]\nhost = '*.a.com'": "secrets.A, rule 1, host", "[[secrets.A.allow]]\nhost = 'a.com'\nmethods = ['GTE']": "a method such as", "deny_read = ['$HOME/.ssh']": "deny_read, entry 1",
+		"[[secrets.A.allow]]\nhost = '*.a.com'": "secrets.A, rule 1, host", "[[secrets.A.allow]]\nhost = 'a.com'\nmethods = ['GTE']": "a method such as", "deny_read = ['$HOME/.ssh']": "deny_read, entry 1", "deny_read = ['!a']": "no !",
 		"[[secrets.A.allow]]\nhost = 'a.com'\npaths = ['users']": "starts with /", "[[secrets.A.allow]]\nhost = 'a.com'\npaths = []": "empty list",
 		"[secrets.A]": "A is not set in the environment", "[secrets.A]\nfrom = '.env.local'": "A is not set in /", "[secrets.A]\nfrom = 'gone'": "no such file",
 	} {
@@ -153,14 +153,16 @@ func TestInit(t *testing.T) {
 	u := newUser(t)
 	check(os.RemoveAll(filepath.Join(u.project, ".overheard")))
 	npm := u.NpmToken()
-	u.write("api/.env", "DB_PASSWORD="+u.Password())
+	u.write("api/.env", "DB_PASSWORD="+u.Password()+"\nANTHROPIC_API_KEY="+u.AnthropicKey())
 	u.write("../.claude/projects/a/a.jsonl", fmt.Sprintf(`{"type":"user","sessionId":"a","cwd":%q,"message":{"content":"%s NPM_TOKEN=%s"}}`+"\n", u.project, u.token, npm))
 	u.env = append(u.env, "NPM_TOKEN="+npm)
 	u.overheard(0, "audit")
 	want(t, u.overheard(2, "run", "true"), "run init")
 	want(t, u.overheard(0, "run", "init"), "api.github.com: GET")
-	want(t, u.read(profile), "api.anthropic.com", `"./.env.local", "./api/.env"`, "so rotate it\nfrom = \".env.local\"", "[secrets.NPM_TOKEN]", "# [[secrets.DB_PASSWORD.allow]]")
-	want(t, u.overheard(0, "run", "validate"), "is sound")
+	want(t, u.read(profile), "api.anthropic.com", `[".env.local", "api/.env"`, "so rotate it\nfrom = \".env.local\"", "[secrets.NPM_TOKEN]", "# [[secrets.DB_PASSWORD.allow]]")
+	if want(t, u.overheard(0, "run", "validate"), "is sound"); strings.Contains(u.read(profile), "ANTHROPIC") {
+		t.Error("the agent's own login has become a placeholder")
+	}
 	want(t, u.overheard(0, "run", "sh", "-c", "echo $NPM_TOKEN; cat .env.local; true"), "OVERHEARD_PLACEHOLDER_NPM_TOKEN", "denied")
 	want(t, u.overheard(2, "run", "init"), "is there already")
 }

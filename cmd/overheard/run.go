@@ -2,14 +2,18 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"overheard/guard"
+	"overheard/guard/project"
+	"overheard/guard/shell"
 	"overheard/guard/wire"
 	"overheard/run"
 	"overheard/run/profile"
@@ -44,7 +48,7 @@ Exit status: the command's, or 2 if it was not started.`,
 			if err := r.open(a); err != nil {
 				return err
 			}
-			return r.start(command)
+			return r.start(cmd.Context(), command)
 		},
 	}
 	cmd.Flags().SetInterspersed(false)
@@ -81,9 +85,14 @@ func (r *running) open(a *app) error {
 	if r.named == "" {
 		path, err = profile.Find(r.Dir)
 	}
-	if err == nil {
-		r.Profile, err = profile.Load(filepath.Join(guard.Resolve(filepath.Dir(path)), filepath.Base(path)), r.Dir)
+	if err != nil {
+		return err
 	}
+	root := cmp.Or(project.RootOf(r.Dir, r.Home), r.Dir)
+	if folder := filepath.Dir(path); filepath.Base(folder) == filepath.Dir(profile.Usual) {
+		root = guard.Resolve(filepath.Dir(folder))
+	}
+	r.Profile, err = profile.Load(guard.Resolve(path), root)
 	return err
 }
 
@@ -112,7 +121,7 @@ func (r *running) askToAccept() error {
 	}
 	r.tell("you have not accepted " + r.Profile.Path + " as it is now. It decides where your secrets go:\n\n" + r.Profile.Summary())
 	if !isTerminal(os.Stdin) {
-		return errors.New("nothing was run\nTo accept it, name it once: overheard run --profile " + profile.Usual + " -- COMMAND")
+		return errors.New("nothing was run\nTo accept it, name it once: overheard run --profile " + shell.Quote(r.Profile.Path) + " -- COMMAND")
 	}
 	if err := r.ask(false, "Accept it?"); err != nil {
 		return err
@@ -120,18 +129,40 @@ func (r *running) askToAccept() error {
 	return r.accept()
 }
 
-func (r *running) start(command []string) error {
-	if err := cmp.Or(sandbox.Check(), r.askToAccept()); err != nil {
+// checkName refuses a link that the agent could point at a profile of its own, which the same command line would then accept.
+func (r *running) checkName() error {
+	for path := filepath.Clean(r.named); filepath.Base(path) != ".." && path != filepath.Dir(path); path = filepath.Dir(path) {
+		if _, noLink := os.Readlink(path); noLink == nil && r.MayWrite(filepath.Dir(path)) {
+			return errors.New("--profile leads through a link that the agent could replace\nName the file itself: " + shell.Quote(r.Profile.Path))
+		}
+	}
+	return nil
+}
+
+func (r *running) start(ctx context.Context, command []string) error {
+	if err := cmp.Or(sandbox.Check(), r.checkName()); err != nil {
+		return err
+	} else if err := r.askToAccept(); err != nil {
 		return err
 	}
-	outcome, err := r.Start(command, []string{wire.Sibling(wire.Program), "run", "inside", "--"}, r.stdout, r.stderr)
+	outcome, err := r.Start(ctx, command, []string{wire.Sibling(wire.Program), "run", "inside", "--"}, r.stdout, r.stderr)
 	if err != nil {
 		return err
 	}
+	if len(outcome.Changed) > 0 {
+		r.tell("these were made or replaced during the run. They say what runs outside the sandbox, so look at them:\n  " + strings.Join(outcome.Changed, "\n  "))
+	}
 	if outcome.Blocked > 0 {
-		r.tell(fmt.Sprintf("%d of %d requests blocked\n'overheard run allow' lists them, and turns one into a rule", outcome.Blocked, outcome.Requests))
+		r.tell(fmt.Sprintf("%d of %d requests blocked\n'%s' lists them, and turns one into a rule", outcome.Blocked, outcome.Requests, r.allowCommand()))
 	} else if outcome.Requests > 0 {
 		r.tell(fmt.Sprintf("0 of %d requests blocked", outcome.Requests))
 	}
 	return exitStatus(outcome.Status)
+}
+
+func (r *running) allowCommand() string {
+	if r.named == "" {
+		return "overheard run allow"
+	}
+	return "overheard run allow --profile " + shell.Quote(r.named)
 }

@@ -15,8 +15,10 @@ import (
 
 	"overheard/classify"
 	"overheard/detect"
+	"overheard/guard"
 	"overheard/guard/logbook"
 	"overheard/guard/project"
+	"overheard/internal/secret"
 	"overheard/report"
 	"overheard/run/profile"
 	"overheard/store"
@@ -53,13 +55,13 @@ func (r *running) draft(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if r.Profile, err = profile.Parse(path, root, text); err != nil {
+	if r.Profile, err = profile.Parse(guard.Resolve(path), root, text); err != nil {
 		return err
 	}
 	if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644), r.accept()); err != nil {
 		return err
 	}
-	return r.printMasked("Wrote " + path + ":\n\n" + r.Profile.Summary() + "\nNext: overheard run -- claude\n")
+	return r.printMasked("Wrote " + path + ":\n\n" + r.Profile.Summary() + "\nA hidden file's other variables are hidden with it: export those that the agent needs.\nNext: overheard run -- claude\n")
 }
 
 func (r *running) findingsIn(root string) (_ []*classify.Finding, err error) {
@@ -151,7 +153,7 @@ func (r *running) newAllow(a *app) *cobra.Command {
 			for i, request := range blocked {
 				text += fmt.Sprintf("%3d  %s\n", i+1, request)
 			}
-			return r.printMasked(text + "To allow one: overheard run allow NUMBER\n")
+			return r.printMasked(text + "To allow one: " + r.allowCommand() + " NUMBER\n")
 		},
 	}
 }
@@ -170,6 +172,9 @@ func (r *running) allow(blocked []logbook.Request, args []string) error {
 	}
 	if err != nil {
 		return err
+	}
+	if strings.Contains(blocked[number-1].Path, secret.Mask) && len(blocked[number-1].Secrets) > 0 {
+		r.tell("the rule has * where the log masks the path, as that could be a credential; any name fits there until you edit it")
 	}
 	return r.printMasked("From the next run on, the profile is:\n\n" + r.Profile.Summary())
 }

@@ -7,6 +7,6 @@ import (
 	"os/exec"
 )
 
-func shell(ctx context.Context, command string) *exec.Cmd {
+func inShell(ctx context.Context, command string) *exec.Cmd {
 	return exec.CommandContext(ctx, "/bin/sh", "-c", command)
 }

@@ -6,8 +6,8 @@ import (
 	"syscall"
 )
 
-// shell passes the line as it is, since cmd does not read the quoting that Go would add.
-func shell(ctx context.Context, command string) *exec.Cmd {
+// inShell passes the line as it is, since cmd does not read the quoting that Go would add.
+func inShell(ctx context.Context, command string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "cmd")
 	cmd.SysProcAttr = &syscall.SysProcAttr{CmdLine: `cmd /D /S /C "` + command + `"`}
 	return cmd

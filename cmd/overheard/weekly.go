@@ -138,7 +138,7 @@ func (a *app) notify(ctx context.Context, command string, markdown io.Reader) er
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	cmd := shell(ctx, command)
+	cmd := inShell(ctx, command)
 	cmd.Stdin, cmd.WaitDelay = markdown, time.Second
 	output, err := cmd.CombinedOutput()
 	if err == nil || errors.Is(err, exec.ErrWaitDelay) { // it left a child behind, as mail programs do

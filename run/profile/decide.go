@@ -172,8 +172,13 @@ func (rule Rule) hasMethod(method string) bool {
 // allows wants a path to fit whether or not the server takes an encoded slash for a slash.
 func (rule Rule) allows(r Request, normal string) bool {
 	decoded, _ := url.PathUnescape(normal) // Normalise has done so
-	undivided, _ := url.PathUnescape(encodedSlash.ReplaceAllString(normal, "%252F"))
-	return r.To.fits(rule.Host) && rule.hasMethod(r.Method) && rule.hasPath(decoded) && rule.hasPath(undivided)
+	return r.To.fits(rule.Host) && rule.hasMethod(r.Method) && rule.hasPath(decoded) && rule.hasPath(Undivided(normal))
+}
+
+// Undivided decodes a path, all but its encoded slashes.
+func Undivided(escaped string) string {
+	path, _ := url.PathUnescape(encodedSlash.ReplaceAllString(escaped, "%252F")) // it has been parsed
+	return path
 }
 
 // hasPath lets a * that ends a word at the end of a pattern, as in issues*, take in all below too.

@@ -4,14 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 
 	"overheard/guard/project"
 )
 
-var (
-	hostList = regexp.MustCompile(`(?m)^[ \t]*allow_hosts[ \t]*=[ \t]*\[`)
-)
+var hostList = regexp.MustCompile(`(?m)^[ \t]*allow_hosts[ \t]*=[ \t]*\[`)
 
 // WithHost returns the profile with one more open host. The rest of its text stays as it is.
 func (p *Profile) WithHost(a Address) (*Profile, error) {
@@ -21,15 +21,19 @@ func (p *Profile) WithHost(a Address) (*Profile, error) {
 	return p.edited(p.lines(fmt.Sprintf("allow_hosts = [%q]\n", a.Short())) + p.Text)
 }
 
-// WithRule returns the profile with a rule for just one request. masked stands in its path for any name.
+// WithRule returns the profile with a rule for just one request. Its path is [Undivided], and masked stands in it for any name.
 func (p *Profile) WithRule(name, method string, a Address, path, masked string) (*Profile, error) {
-	segments := strings.Split(project.Literal(path), "/")
-	for i := range segments {
-		if strings.Contains(segments[i], masked) {
-			segments[i] = "*"
+	var patterns []string
+	for _, reading := range slices.Compact([]string{path, strings.ReplaceAll(path, "%2F", "/")}) {
+		segments := strings.Split(project.Literal(reading), "/")
+		for i := range segments {
+			if strings.Contains(segments[i], masked) {
+				segments[i] = "*"
+			}
 		}
+		patterns = append(patterns, strconv.Quote(strings.Join(segments, "/")))
 	}
-	return p.edited(p.Text + p.lines(fmt.Sprintf("\n[[secrets.%s.allow]]\nhost = %q\nmethods = [%q]\npaths = [%q]\n", name, a.Short(), method, strings.Join(segments, "/"))))
+	return p.edited(p.Text + p.lines(fmt.Sprintf("\n[[secrets.%s.allow]]\nhost = %q\nmethods = [%q]\npaths = [%s]\n", name, a.Short(), method, strings.Join(patterns, ", "))))
 }
 
 func (p *Profile) lines(text string) string {

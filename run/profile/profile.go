@@ -62,8 +62,8 @@ func Find(dir string) (string, error) {
 	return "", ErrNone
 }
 
-// Load reads a profile at an absolute path. One that is not in a project's .overheard has dir for its root.
-func Load(path, dir string) (*Profile, error) {
+// Load reads a profile at an absolute path.
+func Load(path, root string) (*Profile, error) {
 	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || info.Size() > 1<<20) {
 		return nil, fmt.Errorf("%s is not a file of at most 1 MiB", path)
 	}
@@ -71,10 +71,7 @@ func Load(path, dir string) (*Profile, error) {
 	if err != nil {
 		return nil, err
 	}
-	if folder := filepath.Dir(path); filepath.Base(folder) == filepath.Dir(Usual) {
-		dir = filepath.Dir(folder)
-	}
-	return Parse(path, dir, text)
+	return Parse(path, root, text)
 }
 
 // Parse reads a profile's text, and returns all its mistakes. None quotes it.
@@ -95,7 +92,7 @@ func Parse(path, root, text string) (*Profile, error) {
 	const host = "a host such as api.github.com or localhost:8080, with no scheme or path"
 	check("allow_hosts", p.AllowHosts, func(text string) bool { return isHost(strings.TrimPrefix(text, "*.")) }, host)
 	for name, patterns := range map[string][]string{"deny_read": p.DenyRead, "deny_write": p.DenyWrite, "allow_write": p.AllowWrite} {
-		check(name, patterns, isPattern, "a path or a pattern, which may start with ~/")
+		check(name, patterns, isPattern, "a path or a pattern, which may start with ~/, and has no variable and no !")
 	}
 	check("pass_env", p.PassEnv, variable.MatchString, "a variable's name")
 	check("secrets", p.Names(), variable.MatchString, "a variable's name")
@@ -128,7 +125,7 @@ func isHost(text string) bool {
 }
 
 func isPattern(text string) bool {
-	return text != "" && doublestar.ValidatePattern(text) && !strings.ContainsAny(text, "$\x00") && (text[0] != '~' || text == "~" || text[1] == '/')
+	return text != "" && text[0] != '!' && doublestar.ValidatePattern(text) && !strings.ContainsAny(text, "$\x00") && (text[0] != '~' || text == "~" || text[1] == '/')
 }
 
 func isURLPattern(text string) bool {

@@ -104,7 +104,7 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 		decision = p.profile.Decide(request)
 	}
 	if p.note(Event{request, decision}); !decision.Allowed {
-		refuse(w, decision.Reason)
+		refuse(w, decision)
 		return
 	}
 	p.forward(w, r, request, decision.Path)
@@ -136,8 +136,12 @@ func (a answer) send(w http.ResponseWriter, status int) {
 	_, _ = w.Write(append(text, '\n'))
 }
 
-func refuse(w http.ResponseWriter, reason string) {
-	answer{"blocked by overheard", reason, false, "Retrying will not help. Ask the user, who can allow it with: overheard run allow"}.send(w, http.StatusForbidden)
+func refuse(w http.ResponseWriter, d profile.Decision) {
+	advice := "Retrying will not help. Ask the user."
+	if d.NeedsRule {
+		advice += " They can allow it with: overheard run allow"
+	}
+	answer{"blocked by overheard", d.Reason, false, advice}.send(w, http.StatusForbidden)
 }
 
 // fail tells the kind of failure alone, as an error may quote what the server sent.

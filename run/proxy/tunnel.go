@@ -65,7 +65,7 @@ func (p *Proxy) connect(w http.ResponseWriter, r *http.Request, request profile.
 		decision := p.profile.Decide(request)
 		decision.Path = "" // a tunnel has none
 		if p.note(Event{request, decision}); !decision.Allowed {
-			refuse(w, decision.Reason)
+			refuse(w, decision)
 			return
 		}
 		var err error

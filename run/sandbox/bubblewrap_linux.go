@@ -50,7 +50,7 @@ func sockets() (paths []string) {
 }
 
 // mounts returns bubblewrap's arguments for the file system. It names no path that does not exist, for which bubblewrap would make one on the host.
-func (s *Sandbox) mounts() []string {
+func (s *Sandbox) mounts(masks string) []string {
 	args := []string{"--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"}
 	for _, folder := range private[:3] {
 		if info, err := os.Lstat(folder); err == nil && info.IsDir() {
@@ -92,21 +92,38 @@ func (s *Sandbox) mounts() []string {
 		case info.IsDir():
 			args = append(args, "--perms", "0000", "--tmpfs", path, "--remount-ro", path)
 		default:
-			args = append(args, "--ro-bind", os.DevNull, path) // which cannot be opened there
+			args = append(args, "--ro-bind", maskOf(info, masks), path)
 		}
 	}
 	return args
 }
 
+// maskOf returns a file that cannot be opened in the sandbox. A regular one keeps its size and time, for git's sake.
+func maskOf(info fs.FileInfo, folder string) string {
+	if !info.Mode().IsRegular() {
+		return os.DevNull
+	}
+	mask, err := os.CreateTemp(folder, "")
+	if err != nil || errors.Join(mask.Truncate(info.Size()), mask.Chmod(info.Mode()&0o100), mask.Close(), os.Chtimes(mask.Name(), info.ModTime(), info.ModTime())) != nil {
+		return os.DevNull
+	}
+	return mask.Name()
+}
+
 // Run returns the command's exit status. inside is the command line by which this program runs [Inside].
 func (s *Sandbox) Run(inside []string) (status int, err error) {
+	masks, err := os.MkdirTemp("", "overheard-masks-")
+	if err != nil {
+		return 0, err
+	}
+	defer func() { _ = os.RemoveAll(masks) }()
 	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return 0, err
 	}
 	defer func() { _ = unix.Close(pair[0]) }()
 	theirs := os.NewFile(uintptr(pair[1]), "")
-	args := slices.Concat([]string{"--unshare-all", "--die-with-parent", "--cap-drop", "ALL"}, s.mounts(), []string{"--chdir", s.Dir, "--"}, inside, s.Command)
+	args := slices.Concat([]string{"--unshare-all", "--die-with-parent", "--cap-drop", "ALL"}, s.mounts(masks), []string{"--chdir", s.Dir, "--"}, inside, s.Command)
 	cmd := exec.Command("bwrap", args...)
 	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = s.Env, os.Stdin, s.Stdout, s.Stderr, []*os.File{theirs}
 	dropInherited()
