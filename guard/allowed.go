@@ -66,11 +66,6 @@ func (a Allowed) covers(path string) bool {
 	})
 }
 
-func isWithin(path, folder string) bool {
-	rest, err := filepath.Rel(folder, path)
-	return err == nil && filepath.IsLocal(rest)
-}
-
 // Resolve returns an absolute path with its links resolved, as far as it exists.
 func Resolve(path string) string {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil || path == filepath.Dir(path) {

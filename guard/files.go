@@ -13,6 +13,7 @@ import (
 	"overheard/guard/vault"
 	"overheard/internal/config"
 	"overheard/internal/secret"
+	"overheard/internal/within"
 )
 
 var (
@@ -102,7 +103,7 @@ func (c *Call) Inspect(given string, largest int64) *File {
 		}
 		f.hits = nil
 	}
-	if f.Values = valuesOf(f.hits); len(f.Values) > 0 && c.vault != nil && isWithin(f.Path, c.Dir) {
+	if f.Values = valuesOf(f.hits); len(f.Values) > 0 && c.vault != nil && within.Folder(f.Path, c.Dir) {
 		_ = c.List(f.Path) // a command that names the file is checked without the list
 	}
 	return f

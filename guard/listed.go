@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"overheard/internal/config"
+	"overheard/internal/within"
 )
 
 // The list has the files that are known to hold secrets, one a line. A search of a whole folder is checked against it.
@@ -21,7 +22,7 @@ var listing sync.Mutex
 func Listed(files config.Files, folder string) (paths []string) {
 	text, _ := os.ReadFile(listPath(files)) // there is none at first
 	for path := range strings.SplitSeq(string(text), "\n") {
-		if path == "" || !isWithin(path, folder) {
+		if path == "" || !within.Folder(path, folder) {
 			continue
 		} else if _, err := os.Stat(path); err == nil {
 			paths = append(paths, path)

@@ -9,15 +9,16 @@ import (
 
 	"overheard/guard/wire"
 	"overheard/internal/config"
+	"overheard/internal/within"
 )
 
 // IsState reports whether a path, with its links resolved, is within overheard's own state.
 func (c *Call) IsState(path string) bool {
 	return slices.ContainsFunc(c.guard.state, func(kept keptPath) bool {
 		if kept.whole {
-			return strings.HasPrefix(path, kept.path) && (isWithin(path, kept.path) || slices.Contains([]string{"-wal", "-shm"}, path[len(kept.path):]))
+			return strings.HasPrefix(path, kept.path) && (within.Folder(path, kept.path) || slices.Contains([]string{"-wal", "-shm"}, path[len(kept.path):]))
 		}
-		return path == kept.path && !isWithin(c.Dir, path)
+		return path == kept.path && !within.Folder(c.Dir, path)
 	})
 }
 

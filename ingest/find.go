@@ -11,6 +11,8 @@ import (
 	"runtime"
 	"slices"
 
+	"overheard/internal/within"
+
 	"golang.org/x/sync/errgroup"
 )
 
@@ -223,7 +225,7 @@ func (f *Finder) follow(name string, where whereabouts) {
 	info, err := os.Stat(resolved)
 	if isFolder := err == nil && info.IsDir(); isFolder && wantsFolder(name, where) {
 		// A link back up would bring in a whole home as if the agent kept it.
-		if parent, _ := Resolve(filepath.Dir(name)); !isWithin(parent, resolved) {
+		if parent, _ := Resolve(filepath.Dir(name)); !within.Folder(parent, resolved) {
 			f.cover(name, resolved)
 			f.visit(resolved, where)
 		}
@@ -255,11 +257,6 @@ func (f *Finder) cover(name, resolved string) {
 	if resolved != name {
 		f.Roots = append(f.Roots, resolved)
 	}
-}
-
-func isWithin(name, folder string) bool {
-	rest, err := filepath.Rel(folder, name)
-	return err == nil && filepath.IsLocal(rest)
 }
 
 func (f *Finder) fail(name string, err error) {

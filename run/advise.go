@@ -22,6 +22,7 @@ import (
 	"overheard/internal/envfile"
 	"overheard/internal/git"
 	"overheard/internal/secret"
+	"overheard/internal/within"
 	"overheard/run/sandbox"
 	"overheard/scan"
 )
@@ -63,14 +64,14 @@ func (r *Run) Validate(ctx context.Context) (v Validation, err error) {
 	}
 	tracked := git.Tracked(ctx, r.Profile.Root, r.Env)
 	for _, hit := range slices.CompactFunc(hits, func(a, b scan.Hit) bool { return a.Name == b.Name }) {
-		if !isWithinAny(guard.Resolve(hit.Path.Reveal()), box.Hidden) {
+		if !within.Any(guard.Resolve(hit.Path.Reveal()), box.Hidden) {
 			v.Exposed = append(v.Exposed, fmt.Sprintf("%s:%d (%s), which deny_read lacks", hit.Name, hit.Line, hit.Type))
 		} else if slices.Contains(tracked, hit.Path.Reveal()) {
 			v.Exposed = append(v.Exposed, fmt.Sprintf("%s:%d (%s), which git has", hit.Name, hit.Line, hit.Type))
 		}
 	}
 	for _, name := range homeSecrets {
-		if path := guard.Resolve(filepath.Join(r.Home, name)); exists(path) && !isWithinAny(path, box.Hidden) {
+		if path := guard.Resolve(filepath.Join(r.Home, name)); exists(path) && !within.Any(path, box.Hidden) {
 			v.Exposed = append(v.Exposed, "~/"+name+", which deny_read lacks")
 		}
 	}

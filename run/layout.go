@@ -18,6 +18,7 @@ import (
 	"overheard/guard/install"
 	"overheard/guard/project"
 	"overheard/internal/git"
+	"overheard/internal/within"
 	"overheard/run/profile"
 	"overheard/run/sandbox"
 )
@@ -58,7 +59,7 @@ func (r *Run) layout(ctx context.Context, command []string) (*sandbox.Sandbox, e
 			return nil, errors.New("the command is no program on PATH, and no file that can be run\n'overheard run --help' lists overheard's own")
 		}
 		program, _ = filepath.Abs(program) // the working directory is known by now
-		if folder := guard.Resolve(filepath.Dir(program)); !isWithinAny(folder, box.Writable) {
+		if folder := guard.Resolve(filepath.Dir(program)); !within.Any(folder, box.Writable) {
 			box.Needed = append(box.Needed, filepath.Join(folder, filepath.Base(program)), guard.Resolve(program))
 		}
 	}
@@ -85,7 +86,7 @@ func (r *Run) layout(ctx context.Context, command []string) (*sandbox.Sandbox, e
 	hidden, box.HiddenLater = files.expand(p.DenyRead)
 	box.Writable, box.ReadOnly = resolved(box.Writable, writable), resolved(box.ReadOnly, box.Needed, readOnly)
 	box.Hidden = resolved(box.Hidden, state, hidden)
-	if isWithinAny(r.Dir, box.Hidden) {
+	if within.Any(r.Dir, box.Hidden) {
 		return nil, errors.New("the profile hides the working directory")
 	}
 	return box, nil
@@ -96,7 +97,7 @@ func (r *Run) MayWrite(folder string) bool {
 	if !filepath.IsAbs(folder) {
 		folder = filepath.Join(r.Dir, folder)
 	}
-	return isWithinAny(guard.Resolve(folder), []string{r.Profile.Root, r.Dir, r.Home})
+	return within.Any(guard.Resolve(folder), []string{r.Profile.Root, r.Dir, r.Home})
 }
 
 func resolved(lists ...[]string) (paths []string) {
@@ -105,13 +106,6 @@ func resolved(lists ...[]string) (paths []string) {
 	}
 	slices.Sort(paths)
 	return slices.Compact(paths)
-}
-
-func isWithinAny(path string, folders []string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool {
-		rest, err := filepath.Rel(folder, path)
-		return err == nil && filepath.IsLocal(rest)
-	})
 }
 
 // state makes overheard's folders first, or the agent could make them, with settings of its own.
@@ -123,7 +117,7 @@ func (r *Run) state(writable []string) (paths []string, err error) {
 		if err := os.MkdirAll(folder, 0o700); err != nil {
 			return nil, err
 		}
-		if slices.ContainsFunc(writable, func(needed string) bool { return isWithinAny(needed, []string{folder}) }) {
+		if slices.ContainsFunc(writable, func(needed string) bool { return within.Folder(needed, folder) }) {
 			paths = append(paths, path, path+"-wal") // that folder has more in it than the state
 		} else {
 			paths = append(paths, folder, path)

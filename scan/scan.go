@@ -22,6 +22,7 @@ import (
 	"overheard/ingest"
 	"overheard/internal/git"
 	"overheard/internal/secret"
+	"overheard/internal/within"
 )
 
 // A Scanner looks from one folder.
@@ -103,8 +104,7 @@ func (s Scanner) Staged(ctx context.Context, paths []string) (*Result, error) {
 		return git.EachCommitted(ctx, git.Command{Dir: s.Origin.Dir}, nil, nil, func(change git.Change) {
 			isWanted := len(paths) == 0 || slices.ContainsFunc(paths, func(given string) bool {
 				folder, _ := filepath.Abs(given) // the working directory is known by now
-				rest, err := filepath.Rel(guard.Resolve(folder), change.Path)
-				return err == nil && filepath.IsLocal(rest)
+				return within.Folder(change.Path, guard.Resolve(folder))
 			})
 			if isWanted && change.TooLong {
 				r.fail(change.Path, errors.New("it is larger than 64 MiB"))

@@ -13,6 +13,7 @@ import (
 	"overheard/guard/mcp"
 	"overheard/guard/wire"
 	"overheard/has"
+	"overheard/internal/within"
 	"overheard/report"
 	"overheard/scan"
 )
@@ -87,7 +88,7 @@ registers it.`,
 			if folder, err = filepath.Abs(folder); err != nil {
 				return err
 			}
-			if below, err := filepath.Rel(guard.Resolve(folder), guard.Resolve(s.home)); err != nil || !filepath.IsLocal(below) {
+			if !within.Folder(guard.Resolve(s.home), guard.Resolve(folder)) {
 				server.Root = guard.Resolve(folder)
 			}
 			if err := server.Serve(cmd.Context(), os.Stdin, a.stdout); err != nil {

@@ -3,7 +3,11 @@
 package client
 
 import (
+	"cmp"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"fmt"
+	"os"
 	"path/filepath"
 
 	"overheard/conformance/model"
@@ -34,8 +38,16 @@ type claude struct{}
 const allowedTools = "Bash,Read,Edit,Write,Grep,Agent,mcp__tools,mcp__overheard"
 
 func (claude) interactive(c *Client) (arguments []string, ready string) {
-	c.Append(filepath.Join(c.Home, ".claude.json"), fmt.Sprintf(
-		`{"hasCompletedOnboarding":true,"theme":"dark","customApiKeyResponses":{"approved":["dummy"]},"projects":{%q:{"hasTrustDialogAccepted":true}}}`, c.Project))
+	path := filepath.Join(c.Home, ".claude.json")
+	settings := map[string]jsontext.Value{}
+	there, _ := os.ReadFile(path) // only the guard's install makes it before this
+	_ = json.Unmarshal(there, &settings)
+	unmerged := json.Unmarshal(fmt.Appendf(nil,
+		`{"hasCompletedOnboarding":true,"theme":"dark","customApiKeyResponses":{"approved":["dummy"]},"projects":{%q:{"hasTrustDialogAccepted":true}}}`, c.Project), &settings)
+	text, err := json.Marshal(settings)
+	if err := cmp.Or(unmerged, err, os.WriteFile(path, text, 0o600)); err != nil {
+		c.t.Fatal(err)
+	}
 	return []string{"--permission-mode", "default", "--allowedTools", allowedTools}, "for shortcuts"
 }
 

@@ -18,6 +18,7 @@ import (
 	"overheard/internal/config"
 	"overheard/internal/private"
 	"overheard/internal/secret"
+	"overheard/internal/within"
 )
 
 // Name is the file's.
@@ -111,7 +112,7 @@ func RootOf(dir, home string) string {
 			}
 		}
 	}
-	if below, err := filepath.Rel(dir, home); err == nil && filepath.IsLocal(below) {
+	if within.Folder(home, dir) {
 		return ""
 	}
 	return dir

@@ -14,6 +14,8 @@ import (
 	"strings"
 	"syscall"
 
+	"overheard/internal/within"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -27,14 +29,6 @@ func Check() error {
 
 // private are the folders that the sandbox has its own of, as they hold the sockets of agents and daemons.
 var private = []string{"/tmp", "/var/tmp", "/run", "/dev", "/proc"}
-
-func isWithin(path, folder string) bool {
-	return path == folder || strings.HasPrefix(path, strings.TrimSuffix(folder, "/")+"/")
-}
-
-func isWithinAny(path string, folders []string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool { return isWithin(path, folder) })
-}
 
 // sockets lists those that are bound to a path now. One can be reached through a folder that is read-only.
 func sockets() (paths []string) {
@@ -59,7 +53,7 @@ func (s *Sandbox) mounts(masks string) []string {
 	}
 	// A writable folder that holds /tmp would bring the host's back.
 	writable := slices.DeleteFunc(slices.Clone(s.Writable), func(path string) bool {
-		return slices.ContainsFunc(private, func(folder string) bool { return isWithin(folder, path) })
+		return slices.ContainsFunc(private, func(folder string) bool { return within.Folder(folder, path) })
 	})
 	const mayWrite, mayRead, isHidden = 1, 2, 3
 	needed := append(slices.Clone(s.Needed), "/run/current-system")
@@ -67,14 +61,14 @@ func (s *Sandbox) mounts(masks string) []string {
 	for level, paths := range [][]string{mayWrite: writable, mayRead: slices.Concat(needed, s.ReadOnly), isHidden: slices.Concat(s.Hidden, sockets())} {
 		for _, path := range paths {
 			// Nothing can be mounted on a link, but in a private folder there is none.
-			if info, err := os.Lstat(path); err == nil && (info.Mode().Type() != fs.ModeSymlink && !isWithinAny(path, private) || isWithinAny(path, private) && isWithinAny(path, slices.Concat(writable, needed))) {
+			if info, err := os.Lstat(path); err == nil && (info.Mode().Type() != fs.ModeSymlink && !within.Any(path, private) || within.Any(path, private) && within.Any(path, slices.Concat(writable, needed))) {
 				access[path] = level
 			}
 		}
 	}
 	// A mount point cannot be renamed, so no folder above a guarded path can be swapped for another.
 	for path, level := range maps.Clone(access) {
-		for folder := filepath.Dir(path); level > mayWrite && isWithinAny(folder, writable) && access[folder] == 0; folder = filepath.Dir(folder) {
+		for folder := filepath.Dir(path); level > mayWrite && within.Any(folder, writable) && access[folder] == 0; folder = filepath.Dir(folder) {
 			access[folder] = mayWrite
 		}
 	}
