@@ -5,6 +5,7 @@ package run_test
 import (
 	"bufio"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"path/filepath"
@@ -165,4 +166,21 @@ func TestInit(t *testing.T) {
 	}
 	want(t, u.overheard(0, "run", "sh", "-c", "echo $NPM_TOKEN; cat .env.local; true"), "OVERHEARD_PLACEHOLDER_NPM_TOKEN", "denied")
 	want(t, u.overheard(2, "run", "init"), "is there already")
+}
+
+func TestTheCommandIsStoppedWhenAHiddenFileIsReplaced(t *testing.T) {
+	u := newUser(t)
+	cmd := u.command("run", "--profile", profile, "sh", "-c", "trap '' TERM; echo ready; sleep 30; cat .env.local")
+	var warnings strings.Builder
+	cmd.Stderr = &warnings
+	output := bufio.NewReader(must(cmd.StdoutPipe()))
+	check(cmd.Start())
+	must(output.ReadString('\n'))
+	text := u.read(".env.local")
+	check(os.Remove(filepath.Join(u.project, ".env.local")))
+	u.write(".env.local", text)
+	if rest := must(io.ReadAll(output)); cmd.Wait() == nil || len(rest) > 0 {
+		t.Error("the command went on")
+	}
+	want(t, warnings.String(), ".env.local was replaced")
 }

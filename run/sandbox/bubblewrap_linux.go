@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"maps"
@@ -13,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"overheard/internal/within"
 
@@ -44,7 +46,7 @@ func sockets() (paths []string) {
 }
 
 // mounts returns bubblewrap's arguments for the file system. It names no path that does not exist, for which bubblewrap would make one on the host.
-func (s *Sandbox) mounts(masks string) []string {
+func (s *Sandbox) mounts(m *masks) []string {
 	args := []string{"--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"}
 	for _, folder := range private[:3] {
 		if info, err := os.Lstat(folder); err == nil && info.IsDir() {
@@ -86,38 +88,26 @@ func (s *Sandbox) mounts(masks string) []string {
 		case info.IsDir():
 			args = append(args, "--perms", "0000", "--tmpfs", path, "--remount-ro", path)
 		default:
-			args = append(args, "--ro-bind", maskOf(info, masks), path)
+			args = append(args, "--ro-bind", m.over(path, info), path)
 		}
 	}
 	return args
 }
 
-// maskOf returns a file that cannot be opened in the sandbox. A regular one keeps its size and time, for git's sake.
-func maskOf(info fs.FileInfo, folder string) string {
-	if !info.Mode().IsRegular() {
-		return os.DevNull
-	}
-	mask, err := os.CreateTemp(folder, "")
-	if err != nil || errors.Join(mask.Truncate(info.Size()), mask.Chmod(info.Mode()&0o100), mask.Close(), os.Chtimes(mask.Name(), info.ModTime(), info.ModTime())) != nil {
-		return os.DevNull
-	}
-	return mask.Name()
-}
-
 // Run returns the command's exit status. inside is the command line by which this program runs [Inside].
 func (s *Sandbox) Run(inside []string) (status int, err error) {
-	masks, err := os.MkdirTemp("", "overheard-masks-")
-	if err != nil {
+	m := new(masks)
+	if m.folder, err = os.MkdirTemp("", "overheard-masks-"); err != nil {
 		return 0, err
 	}
-	defer func() { _ = os.RemoveAll(masks) }()
+	defer m.close()
 	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return 0, err
 	}
 	defer func() { _ = unix.Close(pair[0]) }()
 	theirs := os.NewFile(uintptr(pair[1]), "")
-	args := slices.Concat([]string{"--unshare-all", "--die-with-parent", "--cap-drop", "ALL"}, s.mounts(masks), []string{"--chdir", s.Dir, "--"}, inside, s.Command)
+	args := slices.Concat([]string{"--unshare-all", "--die-with-parent", "--cap-drop", "ALL"}, s.mounts(m), []string{"--chdir", s.Dir, "--"}, inside, s.Command)
 	cmd := exec.Command("bwrap", args...)
 	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = s.Env, os.Stdin, s.Stdout, s.Stderr, []*os.File{theirs}
 	dropInherited()
@@ -139,7 +129,21 @@ func (s *Sandbox) Run(inside []string) (status int, err error) {
 	if err == nil {
 		go s.Serve(listener)
 	}
-	if _ = cmd.Wait(); err != nil {
+	running, ended := context.WithCancel(context.Background())
+	lifted := make(chan string, 1)
+	go func() {
+		path := m.awaitLifted(running)
+		if lifted <- path; path != "" {
+			signals <- unix.SIGTERM // so that it can put the terminal back
+			time.Sleep(time.Second)
+			_ = cmd.Process.Kill() // it may have ended
+		}
+	}()
+	_ = cmd.Wait() // the status tells all
+	ended()
+	if path := <-lifted; path != "" {
+		return 0, errors.New(path + " was replaced from outside, which would let the command read it, so that was stopped\nStart it again to go on")
+	} else if err != nil {
 		return 0, errors.New("the sandbox did not start, so nothing was run\nbubblewrap needs unprivileged user namespaces; in a container, or under Ubuntu's AppArmor, they have to be allowed")
 	}
 	return statusOf(cmd.ProcessState), nil
