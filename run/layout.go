@@ -47,7 +47,7 @@ func (r *Run) fixed() []string {
 
 func (r *Run) layout(ctx context.Context, command []string) (*sandbox.Sandbox, error) {
 	p := r.Profile
-	box := &sandbox.Sandbox{Dir: r.Dir, Writable: []string{p.Root, r.Dir, r.Home}, ReadOnly: r.fixed(), Needed: programs()}
+	box := &sandbox.Sandbox{Dir: r.Dir, Writable: []string{p.Root, r.Dir, r.Home}, ReadOnly: r.fixed(), Needed: programs(), Command: slices.Clone(command)}
 	files := tree{home: r.Home, roots: []string{p.Root}, listed: map[string][]string{}}
 	if checkout, folder := git.SharedBy(ctx, p.Root, r.Env); folder != "" {
 		files.roots, files.gitFolder = append(files.roots, checkout), folder
@@ -61,6 +61,10 @@ func (r *Run) layout(ctx context.Context, command []string) (*sandbox.Sandbox, e
 		program, _ = filepath.Abs(program) // the working directory is known by now
 		if folder := guard.Resolve(filepath.Dir(program)); !within.Any(folder, box.Writable) {
 			box.Needed = append(box.Needed, filepath.Join(folder, filepath.Base(program)), guard.Resolve(program))
+			// A link on the way there may be in a folder that the sandbox has its own of.
+			if strings.Contains(command[0], "/") {
+				box.Command[0] = filepath.Join(folder, filepath.Base(program))
+			}
 		}
 	}
 	for _, c := range install.Clients {

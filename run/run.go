@@ -123,7 +123,7 @@ func (r *Run) Start(ctx context.Context, command, inside []string, stdout, stder
 	for _, s := range secrets {
 		box.Env = append(box.Env, s.Name+"="+s.Placeholder)
 	}
-	box.Command, box.Stdout, box.Stderr, box.Serve = command, stdout, stderr, p.Serve
+	box.Stdout, box.Stderr, box.Serve = stdout, stderr, p.Serve
 	changed := looseEnds(r.fixed())
 	outcome.Status, err = box.Run(inside)
 	outcome.Changed = changed()
