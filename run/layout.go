@@ -3,8 +3,6 @@ package run
 import (
 	"context"
 	"errors"
-	"fmt"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,36 +12,14 @@ import (
 	"github.com/adrg/xdg"
 
 	"overheard/guard"
-	"overheard/guard/client"
 	"overheard/guard/install"
-	"overheard/guard/project"
 	"overheard/internal/git"
 	"overheard/internal/within"
-	"overheard/run/profile"
 	"overheard/run/sandbox"
 )
 
-// startFiles are in the home, and would be run outside the sandbox.
-var startFiles = strings.Fields(`.profile .bash_profile .bash_login .bashrc .zshenv .zprofile .zshrc .zlogin .config/fish .gitconfig .config/git .ssh
-	.config/systemd .config/autostart Library/LaunchAgents`)
-
 // socketVariables name agents and daemons that act with the user's credentials.
 var socketVariables = strings.Fields("SSH_AUTH_SOCK SSH_AGENT_PID GPG_AGENT_INFO DBUS_SESSION_BUS_ADDRESS DOCKER_HOST TMUX TMUX_PANE STY DISPLAY WAYLAND_DISPLAY XDG_RUNTIME_DIR")
-
-// fixed returns the files that say what runs outside the sandbox, or what a later run may do.
-func (r *Run) fixed() []string {
-	root := r.Profile.Root
-	paths := []string{r.Profile.Path, filepath.Join(root, filepath.Dir(profile.Usual)), filepath.Join(root, project.Name)}
-	for _, name := range startFiles {
-		paths = append(paths, filepath.Join(r.Home, name))
-	}
-	for _, c := range install.Clients {
-		for _, folder := range []string{c.OwnFolder(r.Env), filepath.Join(root, c.Folder)} {
-			paths = append(paths, filepath.Join(folder, c.Files[client.User]), filepath.Join(folder, c.Files[client.Project]))
-		}
-	}
-	return paths
-}
 
 func (r *Run) layout(ctx context.Context, command []string) (*sandbox.Sandbox, error) {
 	p := r.Profile
@@ -128,25 +104,4 @@ func (r *Run) state(writable []string) (paths []string, err error) {
 		}
 	}
 	return paths, nil
-}
-
-// looseEnds returns a function that names the read-only paths that have been made or replaced since.
-// Only what exists and is no link can be mounted.
-func looseEnds(paths []string) func() (changed []string) {
-	describe := func(path string) string {
-		target, _ := os.Readlink(path) // it may be no link
-		return fmt.Sprint(exists(path), target)
-	}
-	before := map[string]string{}
-	for _, path := range paths {
-		before[path] = describe(path)
-	}
-	return func() (changed []string) {
-		for _, path := range slices.Sorted(maps.Keys(before)) {
-			if describe(path) != before[path] {
-				changed = append(changed, path)
-			}
-		}
-		return changed
-	}
 }

@@ -21,7 +21,6 @@ import (
 	"overheard/internal/secret"
 	"overheard/run/profile"
 	"overheard/run/proxy"
-	"overheard/run/sandbox"
 )
 
 // A Run is a profile on one user's machine.
@@ -80,11 +79,8 @@ func valueIn(path, name string) (value secret.Value, err error) {
 	return value, err
 }
 
-// Start runs a command to its end. inside is the command line by which this program runs [sandbox.Inside].
+// Start runs a command to its end, once [sandbox.Check] has passed. inside is the command line by which this program runs [sandbox.Inside].
 func (r *Run) Start(ctx context.Context, command, inside []string, stdout, stderr *os.File) (outcome Outcome, err error) {
-	if err := sandbox.Check(); err != nil {
-		return outcome, err
-	}
 	secrets, err := r.load()
 	if err != nil {
 		return outcome, err
@@ -116,7 +112,11 @@ func (r *Run) Start(ctx context.Context, command, inside []string, stdout, stder
 		return outcome, err
 	}
 	box.Env = slices.Concat(inherited.kept, own)
-	if slices.ContainsFunc(git.Tracked(ctx, r.Profile.Root, r.Env), func(path string) bool { return slices.Contains(box.Hidden, path) }) {
+	isHidden := func(path string) bool {
+		_, found := slices.BinarySearch(box.Hidden, path)
+		return found
+	}
+	if slices.ContainsFunc(git.Tracked(ctx, r.Profile.Root, r.Env), isHidden) {
 		// A hidden file keeps its size and time, so by those alone git takes it for unchanged.
 		box.Env = append(box.Env, "GIT_CONFIG_PARAMETERS='core.checkStat=minimal' 'core.trustctime=false'")
 	}

@@ -16,9 +16,9 @@ import (
 	"syscall"
 	"time"
 
-	"overheard/internal/within"
-
 	"golang.org/x/sys/unix"
+
+	"overheard/internal/within"
 )
 
 // Check says what to install if there is no sandbox.
