@@ -170,7 +170,7 @@ func TestInit(t *testing.T) {
 
 func TestTheCommandIsStoppedWhenAHiddenFileIsReplaced(t *testing.T) {
 	u := newUser(t)
-	cmd := u.command("run", "--profile", profile, "sh", "-c", "trap '' TERM; echo ready; sleep 30; cat .env.local")
+	cmd := u.command("run", "--profile", profile, "sh", "-c", "trap '' TERM; touch ~/.zshenv; echo ready; sleep 30; cat .env.local")
 	var warnings strings.Builder
 	cmd.Stderr = &warnings
 	output := bufio.NewReader(must(cmd.StdoutPipe()))
@@ -182,5 +182,5 @@ func TestTheCommandIsStoppedWhenAHiddenFileIsReplaced(t *testing.T) {
 	if rest := must(io.ReadAll(output)); cmd.Wait() == nil || len(rest) > 0 {
 		t.Error("the command went on")
 	}
-	want(t, warnings.String(), ".env.local was replaced")
+	want(t, warnings.String(), ".env.local was replaced", "/.zshenv")
 }

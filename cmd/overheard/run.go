@@ -36,7 +36,7 @@ func (a *app) newRun() *cobra.Command {
 proxy outside puts the real value into a request only when a rule in the profile
 allows it. The profile is .overheard/profile.toml.
 
-Exit status: the command's, or 2 if it was not started.`,
+Exit status: the command's, or 2 if it was not started or had to be stopped.`,
 		Example: `  overheard run init
   overheard run -- claude
   overheard run explain DELETE https://api.github.com/repos/acme/api
@@ -146,9 +146,6 @@ func (r *running) start(ctx context.Context, command []string) error {
 		return err
 	}
 	outcome, err := r.Start(ctx, command, []string{wire.Sibling(wire.Program), "run", "inside", "--"}, r.stdout, r.stderr)
-	if err != nil {
-		return err
-	}
 	if len(outcome.Changed) > 0 {
 		r.tell("these were made or replaced during the run. They say what runs outside the sandbox, so look at them:\n  " + strings.Join(outcome.Changed, "\n  "))
 	}
@@ -157,7 +154,7 @@ func (r *running) start(ctx context.Context, command []string) error {
 	} else if outcome.Requests > 0 {
 		r.tell(fmt.Sprintf("0 of %d requests blocked", outcome.Requests))
 	}
-	return exitStatus(outcome.Status)
+	return cmp.Or(err, error(exitStatus(outcome.Status)))
 }
 
 func (r *running) allowCommand() string {
